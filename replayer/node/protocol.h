@@ -82,6 +82,10 @@ enum node_request_type {
     // `follows` says whether to compile the functions that have not run too.
     REQUEST_COUNT_STATEMENTS,
 
+    // From the start, this runs to `run.until`. There it reports each PENDING_PROMISE, then each
+    // PROMISE_EDGE, and STOPPED.
+    REQUEST_WATCH_PROMISES,
+
     REQUEST_SAMPLE, // parks again; from now on it reports CLOCK_SAMPLEs, and feeds the runtime's
                     // profiler
     REQUEST_PAUSE,  // at a position, pauses the debugger, which describes the pause if
@@ -268,6 +272,29 @@ struct counted_statement {
     uint32_t is_return; // it leaves the function, and stands at the end of what does so
 };
 
+// The user's innermost frame, at some time in a block.
+struct users_call {
+    uint64_t block;
+    struct function_id function; // or zeroes if there is none
+    int32_t instruction, unused;
+};
+
+enum { MOST_PENDING_PROMISES = 1 << 20 };
+
+struct pending_promise {
+    struct users_call call; // that made it
+    uint64_t event;
+    uint32_t attempt;
+    uint16_t frames_above; // of libraries and the runtime, which that call was in
+    uint8_t has_parent;    // an `await` or a call of `then` made it
+    uint8_t is_awaited;
+};
+
+// It names promises by their order among the responses, from 1.
+struct promise_edge {
+    uint32_t waiter, awaited, is_guess;
+};
+
 // Where the debugged thread stopped, after it had run on from its last event.
 struct run_end {
     enum {
@@ -318,6 +345,8 @@ enum node_response_type {
     RESPONSE_STATEMENT,
     RESPONSE_NEW_SCRIPT, // with its id in `caller`
     RESPONSE_HITS,       // with a `struct site_hits`
+    RESPONSE_PENDING_PROMISE,
+    RESPONSE_PROMISE_EDGE,
     RESPONSE_ORIGIN,
     RESPONSE_PRINTER, // with a `struct write_caller`, for each write to a sink until a test is
                       // marked

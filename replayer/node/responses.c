@@ -117,6 +117,8 @@ static const struct response_shape shapes[] = {
     [RESPONSE_STATEMENT] = {.head = sizeof(struct counted_statement), .tail = TAIL_NONE},
     [RESPONSE_NEW_SCRIPT] = {.tail = TAIL_NONE},
     [RESPONSE_HITS] = {.head = sizeof(struct site_hits), .tail = TAIL_NONE},
+    [RESPONSE_PENDING_PROMISE] = {.head = sizeof(struct pending_promise), .tail = TAIL_NONE},
+    [RESPONSE_PROMISE_EDGE] = {.head = sizeof(struct promise_edge), .tail = TAIL_NONE},
     [RESPONSE_ORIGIN] = {.head = sizeof(struct error_origin),
                          .tail = TAIL_BYTES,
                          .check = check_origin},

@@ -154,6 +154,9 @@ struct flow;
 struct flow_options;
 struct send_options;
 struct throw_options;
+struct line_search;
+struct waiting;
+struct waiting_options;
 
 struct query_ops {
     // What `info` says of a process.
@@ -197,6 +200,16 @@ struct query_ops {
                  struct error *error);
     bool (*flow_point)(struct target *target, const struct flow *flow, uint32_t operation,
                        struct point *point, struct error *error);
+
+    // Fills in a zeroed `waiting` (waiting.h), which is to be freed even after a failure. It needs
+    // no present, and may move the target.
+    bool (*waiting)(const struct query_scope *scope, struct target *target,
+                    const struct waiting_options *options, struct waiting *waiting,
+                    struct error *error);
+
+    // Gives no point if the thread did not come there of late.
+    bool (*find_line)(struct target *target, const struct line_search *search, struct point *point,
+                      struct error *error);
 
     // These take a scope of one process.
 

@@ -8,7 +8,6 @@
 
 #include <stdlib.h>
 
-#pragma weak waits_explain
 #pragma weak crossing_find
 
 // A crossing is followed only if this many steps are left for its other side.
@@ -258,8 +257,7 @@ bool explain(struct query_request *request, const struct selected_point *selecte
     struct explanation explanation = {
         .request = request, .chain = chain, .process = selected->process->id};
     struct wait_lead lead = {0};
-    bool is_explained =
-        expression || !waits_explain || waits_explain(request, selected, chain, &lead, error);
+    bool is_explained = expression || waits_explain(request, selected, chain, &lead, error);
     if (is_explained && chain->steps.count)
         is_explained = follow_lead(&explanation, &lead, error);
     else if (is_explained)

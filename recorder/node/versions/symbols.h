@@ -509,6 +509,7 @@
     USED(is_symbol, "_ZNK2v85Value8IsSymbolEv") \
     USED(array_length, "_ZNK2v85Array6LengthEv") \
     USED(typed_array_length, "_ZN2v810TypedArray6LengthEv") \
+    USED(set_isolate_promise_hook, "_ZN2v87Isolate14SetPromiseHookEPFvNS_15PromiseHookTypeENS_5LocalINS_7PromiseEEENS2_INS_5ValueEEEE") \
     USED(promise_state, "_ZN2v87Promise5StateEv") \
     USED(promise_result, "_ZN2v87Promise6ResultEv") \
     USED(date_text, "_ZNK2v84Date11ToISOStringEv") \

@@ -61,6 +61,9 @@ enum { HAS_SIDE_EFFECTS = 0 };
 // Promise::PromiseState, in v8-promise.h.
 enum { PROMISE_PENDING, PROMISE_FULFILLED, PROMISE_REJECTED };
 
+// PromiseHookType::kInit, in the same file.
+enum { PROMISE_INIT = 0 };
+
 // Location, in v8-script.h. It counts from 0.
 struct text_location {
     int line, column;

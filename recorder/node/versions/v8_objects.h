@@ -99,8 +99,17 @@ enum {
 enum { GENERATOR_EXECUTING = -2 };
 
 // JSPromise, in js-promise.tq. The flags are a Smi, and V8 leaves its top bit unused.
-enum { PROMISE_FLAGS = 32 };
+enum { PROMISE_REACTIONS = 24, PROMISE_FLAGS = 32 };
 #define PROMISE_UNUSED_FLAG (UINT64_C(1) << 63)
+
+// PromiseCapability, in promise.tq. JSAsyncGeneratorObject and AsyncGeneratorRequest are in
+// js-generator.tq.
+enum { CAPABILITY_PROMISE = 8, ASYNC_GENERATOR_QUEUE = 80, REQUEST_PROMISE = 32 };
+
+// The indexes of two items of a Context, in contexts.h. The types of contexts are in alphabetical
+// order, from AWAIT_CONTEXT_TYPE to WITH_CONTEXT_TYPE.
+enum { CONTEXT_PREVIOUS = 1, CONTEXT_FIRST_SLOT = 2 };
+enum { CONTEXT_TYPES_BEFORE_NATIVE = 7, CONTEXT_TYPES_AFTER_NATIVE = 2 };
 
 // JSWeakRef, JSFinalizationRegistry and WeakCell, in js-weak-refs.tq. A cell is one registration.
 enum { WEAK_REF_TARGET = 24 };

@@ -34,6 +34,11 @@ bool jvm_query_log(const struct query_scope *scope, const struct log_options *op
                    struct error *error);
 bool jvm_query_trace(const struct query_scope *scope, const struct trace_options *options,
                      struct error *error);
+bool jvm_query_waiting(const struct query_scope *scope, struct target *target,
+                       const struct waiting_options *options, struct waiting *waiting,
+                       struct error *error);
+bool jvm_query_find_line(struct target *target, const struct line_search *search,
+                         struct point *point, struct error *error);
 bool jvm_query_traffic(const struct query_scope *scope, protocol_message_handler *on_message,
                        void *context, struct error *error);
 

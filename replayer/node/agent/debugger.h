@@ -40,6 +40,8 @@ void run_segment(uint64_t milliseconds);
 void run_near(uint64_t block);
 void run_exact(uint64_t block);
 void run_until(uint64_t block); // The process ends there.
+// The same, and calls `function` there first. That may be in any tier, so it must not allocate.
+void run_until_then(uint64_t block, void (*function)(void));
 
 // observers.c: `function` is called as each block begins, from any of V8's tiers, and must not
 // touch V8.
@@ -162,6 +164,9 @@ void sampler_note_event(void);
 
 // promise_hooks.c: hides a promise from hooks that the program turns on later.
 void hide_spare_promise(v8_object promise);
+
+// pending.c: see REQUEST_WATCH_PROMISES.
+void pending_watch(uint64_t until);
 
 // tasks.c
 void tasks_start(void);

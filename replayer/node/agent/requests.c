@@ -128,6 +128,9 @@ static void resume_as_requested(struct message request, const void *data)
     case REQUEST_COUNT_STATEMENTS:
         coverage_start(data);
         break;
+    case REQUEST_WATCH_PROMISES:
+        pending_watch(request.run.until);
+        break;
     case REQUEST_PAUSE:
         pause_here(request.describes_pause);
         break;

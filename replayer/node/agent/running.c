@@ -15,6 +15,7 @@ enum goal { GOAL_NEAR, GOAL_STOP };
 static const struct counter *debugged_counter; // Other threads read it too, to report the status.
 static uint64_t goal_block;
 static enum goal goal;
+static void (*before_stop)(void);
 static struct replica_status last_event;
 static int64_t segment_ends_ns; // 0 unless a segment is under way
 
@@ -106,6 +107,8 @@ static v8_object on_rough_alarm(bool interpreted)
         responses_flush();
         run_towards(goal, goal_block);
     } else if (goal == GOAL_STOP) {
+        if (before_stop)
+            before_stop();
         respond_and_exit(RESPONSE_STOPPED);
     } else {
         interrupt(debugged, park);
@@ -136,4 +139,10 @@ void run_exact(uint64_t block)
 void run_until(uint64_t block)
 {
     run_towards(GOAL_STOP, block);
+}
+
+void run_until_then(uint64_t block, void (*function)(void))
+{
+    before_stop = function;
+    run_until(block);
 }

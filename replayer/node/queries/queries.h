@@ -23,6 +23,11 @@ bool node_query_trace(const struct query_scope *scope, const struct trace_option
                       struct error *error);
 bool node_query_coverage(const struct query_scope *scope, const struct coverage_options *options,
                          struct error *error);
+bool node_query_waiting(const struct query_scope *scope, struct target *target,
+                        const struct waiting_options *options, struct waiting *waiting,
+                        struct error *error);
+bool node_query_find_line(struct target *target, const struct line_search *search,
+                          struct point *point, struct error *error);
 bool node_query_traffic(const struct query_scope *scope, protocol_message_handler *on_message,
                         void *context, struct error *error);
 json_t *node_query_diff(const struct query_scope *passing, const struct query_scope *failing,
@@ -58,7 +63,11 @@ json_t *js_describe_scheduling(struct target *target, struct task task, struct t
 
 // waits.c
 
-// Gives [{what, scheduled}] for what the event loop was waiting for at the end of the run. It moves
+// Gives [[what, async id]] for what the event loop was waiting for at the end of the run. It moves
 // the target there.
+json_t *js_list_handles(const struct query_scope *scope, struct target *target,
+                        struct error *error);
+
+// The same as [{what, scheduled}].
 json_t *js_describe_waits(const struct query_scope *scope, struct target *target,
                           struct error *error);

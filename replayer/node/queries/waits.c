@@ -47,13 +47,28 @@ static json_t *ask_node(struct conversation *inspector)
     return json_object_get(json_object_get(result, "result"), "value");
 }
 
-json_t *js_describe_waits(const struct query_scope *scope, struct target *target,
-                          struct error *error)
+json_t *js_list_handles(const struct query_scope *scope, struct target *target, struct error *error)
 {
     if (!scope->debugger->go_to(scope, target, "end", error))
         return NULL;
     struct conversation inspector = {.replica = js_copy_present(target, error), .error = error};
-    json_t *found = ask_node(&inspector), *waits = json_array(), *wait;
+    json_t *found = ask_node(&inspector);
+    if (!inspector.has_failed && !json_is_array(found))
+        query_scope_note(scope, "Node would not say what its event loop was waiting for");
+    json_t *handles = json_is_array(found) ? json_incref(found) : json_array();
+    if (conversation_end(&inspector))
+        return handles;
+    json_decref(handles);
+    return NULL;
+}
+
+json_t *js_describe_waits(const struct query_scope *scope, struct target *target,
+                          struct error *error)
+{
+    json_t *found = js_list_handles(scope, target, error), *wait;
+    if (!found)
+        return NULL;
+    json_t *waits = json_array();
     size_t index;
     json_array_foreach (found, index, wait) {
         const char *what = json_string_value(json_array_get(wait, 0));
@@ -63,10 +78,6 @@ json_t *js_describe_waits(const struct query_scope *scope, struct target *target
         json_array_append_new(waits, json_pack("{ss so}", "what", what ? what : "", "scheduled",
                                                js_describe_scheduling(target, task, task, 1)));
     }
-    if (!inspector.has_failed && !json_is_array(found))
-        query_scope_note(scope, "Node would not say what its event loop was waiting for");
-    if (conversation_end(&inspector))
-        return waits;
-    json_decref(waits);
-    return NULL;
+    json_decref(found);
+    return waits;
 }

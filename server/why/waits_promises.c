@@ -1,0 +1,222 @@
+// Explains the waits of an event loop: for a promise, for a test's callback, or for a handle.
+#include "server/why/waits_trail.h"
+
+static const char *subject_of(const struct trail *trail)
+{
+    return trail->is_in_test ? "The test" : "The program";
+}
+
+static bool is_same_line(struct place a, struct place b)
+{
+    return a.text && a.text == b.text &&
+           text_line_of(a.text, a.offset) == text_line_of(b.text, b.offset);
+}
+
+// The statement may begin before the call that has made the promise.
+static struct text_call call_at(struct place place)
+{
+    const struct source_text *text = place.text;
+    size_t end = text_end_of(text, place.offset);
+    for (size_t at = place.offset; at < end; at++) {
+        struct text_range word = text_word_after(text, at);
+        struct text_call call =
+            word.start == at ? syntax_call_of(text, word) : (struct text_call){0};
+        if (call.name.end)
+            return call;
+        at = word.start == at && word.end ? word.end : at;
+    }
+    return syntax_call_of(text, text_word_before(text, place.offset));
+}
+
+// Of the times that the call was made, this is the last that is not after the link.
+static uint32_t run_at(struct trail *trail, struct call_place call, const struct wait_link *link)
+{
+    uint32_t end = trail->end;
+    for (uint32_t number = 1; number < end; number++)
+        if (flow_stretch_of(&trail->flow, number)->event > link->point.event ||
+            trail->flow.operations[number].time > link->time)
+            trail->end = number < trail->end ? number : trail->end;
+    uint32_t run = trail_run_of(trail, call);
+    trail->end = end;
+    return run;
+}
+
+static struct finding find_resolver(struct trail *trail, const struct wait_link *link)
+{
+    struct place place = trail_place(trail, link->location);
+    if (!place.text)
+        return (struct finding){0};
+    struct call_place call = {.text = place.text, .call = call_at(place)};
+    uint32_t run = call.call.name.end ? run_at(trail, call, link) : 0;
+    trail->since = run;
+    if (text_is_among(place.text, call.call.name, " withResolvers "))
+        return callbacks_follow_members(trail, "resolve");
+    if (!text_is_among(place.text, call.call.name, " Promise "))
+        return run ? handoffs_explain(trail, call, run) : (struct finding){0};
+    struct text_function executor = syntax_function_in(place.text, call.call.arguments);
+    if (executor.body.end && !syntax_parameter(place.text, executor, 0).end)
+        return (struct finding){.merit = FOUND_UNUSED, .reason = "its function takes no `resolve`"};
+    return callbacks_follow_parameter(trail, place.text, executor, 0);
+}
+
+static const char *describe_link(struct trail *trail, const struct wait_link *link, bool is_last)
+{
+    const char *text = link->kind == LINK_AWAIT ? "it was waiting here"
+                       : is_last                ? "the promise that was made here was still pending"
+                                                : "the promise of this call was still pending";
+    if (link->others)
+        return trail_format(trail, "%s, as were %zu more beside it", text, link->others);
+    return text;
+}
+
+// A line that awaits the promise which it makes gets one step.
+static void add_links(struct trail *trail)
+{
+    const struct wait_link *links = trail->waiting.links.items;
+    size_t count = trail->waiting.links.count;
+    for (size_t i = 0; i < count; i++) {
+        struct wait_link link = links[i];
+        while (i + 1 < count && is_same_line(trail_place(trail, link.location),
+                                             trail_place(trail, links[i + 1].location))) {
+            struct wait_link next = links[++i];
+            next.is_guess |= link.is_guess;
+            next.others += link.others;
+            link = next;
+        }
+        trail_add_link(trail, &link, describe_link(trail, &link, i + 1 == count));
+    }
+}
+
+static bool explain_polling(struct trail *trail)
+{
+    for (size_t i = trail->waiting.links.count; i--;)
+        if (trail->waiting.links.items[i].kind == LINK_AWAIT &&
+            loops_explain_polling(trail, &trail->waiting.links.items[i]))
+            return true;
+    return false;
+}
+
+static void explain_awaits(struct trail *trail)
+{
+    const struct wait_link *first = trail->waiting.links.items,
+                           *last = first + trail->waiting.links.count - 1;
+    struct place start = trail_place(trail, first->location),
+                 end = trail_place(trail, last->location);
+    add_links(trail);
+    const char *made = is_same_line(start, end)
+                           ? "that line's promise"
+                           : trail_format(trail, "a promise made at %s", trail_where(trail, end));
+    trail_add_sentence(
+        trail, trail_format(trail, "%s waited at %s for %s, which did not settle.",
+                            subject_of(trail), trail_where(trail, start),
+                            last->kind == LINK_AWAIT && first == last ? "a promise" : made));
+    if (last->kind == LINK_AWAIT) {
+        trail_lose(trail, "the promise that it awaited was not made by the user's code");
+        return;
+    }
+    if (!trail_load_flow(trail))
+        return;
+    struct finding finding = find_resolver(trail, last);
+    if (finding.merit > FOUND_DELAY || !explain_polling(trail))
+        finding_tell(trail, finding, "resolved it");
+}
+
+static void explain_handles(struct trail *trail)
+{
+    const struct wait_link *first = trail->waiting.links.items;
+    ARRAY_EACH (link, &trail->waiting.links) {
+        const char *text = trail_format(trail, "%s was started here, and kept the event loop alive",
+                                        link->subject);
+        struct chain_step *step = trail_add_link(trail, link, text);
+        if (step)
+            step->explains = 0;
+    }
+    const char *more = first->others ? trail_format(trail, ", and by %zu more", first->others) : "";
+    trail_add_sentence(trail,
+                       trail_format(trail, "The process was kept alive by %s, started at %s%s.",
+                                    first->subject,
+                                    trail_where(trail, trail_place(trail, first->location)), more));
+    trail->chain->cause = trail->chain->steps.count > 0;
+    trail->chain->pattern = "open-handle";
+    if (first->others || !trail_load_flow(trail))
+        return;
+    struct place place = trail_place(trail, first->location);
+    if (place.text)
+        trail->since =
+            run_at(trail, (struct call_place){.text = place.text, .call = call_at(place)}, first);
+    const char *closers = strstr(first->subject, "Server") ? " close "
+                          : strstr(first->subject, " ms")  ? " clearInterval clearTimeout "
+                                                           : " close end destroy kill terminate ";
+    struct finding finding = misses_explain_named(trail, closers);
+    finding.is_guess = true;
+    finding.pattern = "open-handle";
+    if (finding.merit)
+        finding_tell(trail, finding, "closed it");
+}
+
+// Gives the function of the test or the hook that has the failure in it, if that takes a callback.
+// Runners differ in whether a context comes first, so only the usual names count.
+static bool find_callback(struct trail *trail, struct place *place, struct text_function *function,
+                          size_t *number)
+{
+    for (size_t i = 0; i < trail->target->scripts.codes.count; i++) {
+        struct code *code = trail->target->scripts.codes.items[i];
+        EACH_SOURCE (source, code) {
+            if (!trail_is_test_file(trail, source))
+                continue;
+            const struct source_text *text = trail_text(trail, source);
+            struct text_range line = text_line(text, trail->failure->test_line - 1);
+            *function =
+                syntax_function_in(text, (struct text_range){.start = line.start,
+                                                             .end = text_end_of(text, line.start)});
+            *place = (struct place){.text = text, .offset = function->start};
+            for (*number = 0; *number < 2; ++*number)
+                if (text_is_among(text, syntax_parameter(text, *function, *number),
+                                  " done callback cb "))
+                    return true;
+        }
+    }
+    return false;
+}
+
+// The test's last statement stands for the wait, since the runner does the waiting.
+static bool explain_callback(struct trail *trail)
+{
+    struct place place;
+    struct text_function function;
+    size_t number;
+    if (!trail->is_in_test || !find_callback(trail, &place, &function, &number) ||
+        !trail_load_flow(trail))
+        return false;
+    for (uint32_t each = 1; each < trail->end; each++) {
+        struct place at = trail_place_of(trail, each);
+        if (at.text == place.text && at.offset > function.body.start &&
+            at.offset < function.body.end && graph_frame(&trail->graph, each) > trail->since &&
+            syntax_function_around(at.text, at.offset).start == function.start)
+            trail->since = each;
+    }
+    const char *name =
+        trail_quote(trail, place.text, syntax_parameter(place.text, function, number));
+    trail_add_sentence(trail,
+                       trail_format(trail, "The runner waited for the function at %s to call `%s`.",
+                                    trail_where(trail, place), name));
+    struct finding finding = callbacks_follow_parameter(trail, place.text, function, number);
+    if (trail->since)
+        finding_note_first(
+            &finding, trail->since,
+            trail_format(trail, "this function began, and `%s` was not called in time", name));
+    finding.merit = finding.merit ?: FOUND_UNUSED;
+    finding.reason = finding.reason ?: "none of its calls was reached";
+    finding_tell(trail, finding, "called it");
+    return true;
+}
+
+void promises_explain(struct trail *trail)
+{
+    if (explain_callback(trail) || !trail->waiting.links.count)
+        return;
+    if (trail->waiting.links.items->kind == LINK_HANDLE)
+        explain_handles(trail);
+    else
+        explain_awaits(trail);
+}

@@ -1,0 +1,88 @@
+import java.util.concurrent.*;
+import java.util.concurrent.locks.ReentrantLock;
+import org.junit.Test;
+
+/** Each test runs out of time in a way of its own. The comments mark what `why` must name. */
+public class WaitsTest {
+    static Thread start(String name, Runnable work) {
+        Thread thread = new Thread(work, name);
+        thread.setDaemon(true);
+        thread.start();
+        return thread;
+    }
+
+    @Test(timeout = 300)
+    public void thrown() throws Exception {
+        CountDownLatch loaded = new CountDownLatch(1);
+        start("loader", () -> {
+            Integer.parseInt("12x"); // cause: thrown
+            loaded.countDown();
+        });
+        loaded.await(); // wait: thrown
+    }
+
+    static void deliver(CompletableFuture<String> reply, int status) {
+        if (status == 200) { // cause: skipped
+            reply.complete("ok");
+        }
+    }
+
+    @Test
+    public void skipped() throws Exception {
+        CompletableFuture<String> reply = new CompletableFuture<>();
+        start("courier", () -> deliver(reply, 204)).join();
+        reply.get(20, TimeUnit.MILLISECONDS); // wait: skipped
+    }
+
+    @Test(timeout = 300)
+    public void early() throws Exception {
+        Object bell = new Object();
+        start("ringer", () -> {
+            synchronized (bell) {
+                bell.notifyAll(); // cause: early
+            }
+        }).join();
+        synchronized (bell) {
+            bell.wait(); // wait: early
+        }
+    }
+
+    final Object ledger = new Object();
+    final ReentrantLock till = new ReentrantLock();
+
+    @Test(timeout = 300)
+    public void deadlock() throws Exception {
+        till.lock(); // behind: deadlock
+        Thread clerk = start("clerk", () -> {
+            synchronized (ledger) { // cause: deadlock
+                till.lock();
+            }
+        });
+        while (!till.hasQueuedThread(clerk)) Thread.sleep(1);
+        synchronized (ledger) { // wait: deadlock
+            till.unlock();
+        }
+    }
+
+    static void count(ReentrantLock lock, int items) {
+        lock.lock();
+        if (items == 0) return; // cause: kept
+        lock.unlock();
+    }
+
+    @Test(timeout = 300)
+    public void kept() throws Exception {
+        ReentrantLock lock = new ReentrantLock();
+        start("counter", () -> count(lock, 0)).join();
+        lock.lockInterruptibly(); // wait: kept
+    }
+
+    volatile boolean isOpen;
+
+    @Test(timeout = 300)
+    public void polling() throws Exception {
+        while (!isOpen) { // cause: polling
+            Thread.sleep(10); // wait: polling
+        }
+    }
+}
