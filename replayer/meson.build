@@ -7,6 +7,7 @@ replay_agent_sources = files(
   'agent/flow_log.c',
   'agent/hit_counts.c',
   'agent/outside.c',
+  'agent/sends.c',
   'agent/start.c',
   'agent/stopwatch.c',
   'agent/streams.c',
@@ -56,6 +57,7 @@ replay_agent = shared_library(
   'node/agent/running.c',
   'node/agent/sampler.c',
   'node/agent/scopes.c',
+  'node/agent/sends.c',
   'node/agent/start.c',
   'node/agent/statements.c',
   'node/agent/tasks.c',
@@ -74,6 +76,7 @@ jvm_replay_agent = shared_library(
   'jvm-replay-agent',
   replay_agent_sources,
   'jvm/agent/landings.c',
+  'jvm/agent/sends.c',
   'jvm/agent/snapshots.c',
   'jvm/agent/watchpoints/changes.c',
   'jvm/agent/watchpoints/numbering.c',
@@ -250,6 +253,8 @@ names_sources = files(
 response_sources = files('jvm/responses.c', 'node/responses.c', 'process/responses.c')
 
 replayer_sources = timeline_sources + response_sources + packing_sources + secret_finding_sources + names_sources + files(
+  'crossing/arrivals.c',
+  'crossing/spellings.c',
   'doctor.c',
   'failures/brief_search.c',
   'failures/causes.c',
@@ -277,6 +282,7 @@ replayer_sources = timeline_sources + response_sources + packing_sources + secre
   'jvm/queries/log.c',
   'jvm/queries/profile.c',
   'jvm/queries/query_ops.c',
+  'jvm/queries/sends.c',
   'jvm/queries/stack.c',
   'jvm/queries/trace.c',
   'jvm/queries/traffic.c',
@@ -339,6 +345,7 @@ replayer_sources = timeline_sources + response_sources + packing_sources + secre
   'node/queries/profile.c',
   'node/queries/query_ops.c',
   'node/queries/scheduling.c',
+  'node/queries/sends.c',
   'node/queries/stack.c',
   'node/queries/thread.c',
   'node/queries/trace.c',

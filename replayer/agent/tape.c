@@ -5,6 +5,7 @@
 #include "replayer/agent/amending.h"
 #include "replayer/agent/dyeing.h"
 #include "replayer/agent/fibers.h"
+#include "replayer/agent/sends.h"
 #include "replayer/agent/streams.h"
 
 #include <inttypes.h>
@@ -362,6 +363,7 @@ void tape_expect_text(const char *what, const char *text)
 
 void tape_expect_sent(const struct iovec *pieces, size_t size, int64_t hash)
 {
+    sends_note_write(event.sequence, pieces, size);
     if (is_dyeing()) {
         tape_integer(hash);
         return;

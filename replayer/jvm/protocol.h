@@ -175,6 +175,8 @@ enum jvm_request_type {
     JVM_REQUEST_EXPLAIN, // from the start; runs to `run.until`, and reports each ERROR of a mark
     JVM_REQUEST_MAKINGS, // the same, without watching throws
     JVM_REQUEST_THROWS,  // runs to the end, and reports the ORIGIN of each throwable
+    JVM_REQUEST_SENDS,   // with a `struct sought` and the user's files; runs to `run.until`, and
+                         // reports each SEND
     JVM_REQUEST_SAMPLE,  // runs to `run.until`, and reports SAMPLEs and clock samples
     JVM_REQUEST_PATH,    // with a `struct jvm_following` and the user's files; runs to `run.until`
                          // at most, and reports its PATH
@@ -246,6 +248,7 @@ enum jvm_response_type {
     JVM_RESPONSE_SHOWN,   // a value's preview and its JSON
     JVM_RESPONSE_VALUE,   // its name, its type and its text; `value`
     JVM_RESPONSE_FAULT,   // the reason
+    JVM_RESPONSE_SEND,    // a `struct jvm_send`
     JVM_RESPONSE_SAMPLE,  // methods, the innermost first; `nanoseconds`
     JVM_RESPONSE_CALL,    // a `struct jvm_call`, the function, its file, the thread, the arguments
     JVM_RESPONSE_RETURN,  // the value; `returned`, which has the thread's tid
@@ -375,4 +378,11 @@ struct jvm_caller {
     uint64_t key;
     int64_t tid;
     int32_t depth, line;
+};
+
+// A send (replayer/queries/sends.h), at the start of one of the JDK's methods.
+struct jvm_send {
+    struct jvm_point point;
+    struct jvm_caller caller; // the user's innermost frame
+    int32_t rank, medium;
 };

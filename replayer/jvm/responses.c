@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "replayer/jvm/protocol.h"
 #include "replayer/jvm/runtime.h"
+#include "replayer/process/sought.h"
 
 static bool check_status(struct replica_status status)
 {
@@ -39,6 +40,12 @@ static bool check_origin(struct message response, const char *data)
 {
     (void)data;
     return response.kind <= ORIGIN_INTERRUPT;
+}
+
+static bool check_send(struct message response, const char *data)
+{
+    (void)response;
+    return (uint32_t)RESPONSE_HEAD(struct jvm_send, data).medium <= SEND_TO_THREAD;
 }
 
 static bool check_waypoint(struct message response, const char *data)
@@ -85,6 +92,7 @@ static const struct response_shape shapes[] = {
     [JVM_RESPONSE_SHOWN] = {.tail = TAIL_TEXTS, .least_texts = 2},
     [JVM_RESPONSE_VALUE] = {.tail = TAIL_TEXTS, .least_texts = 3},
     [JVM_RESPONSE_FAULT] = {.tail = TAIL_TEXTS, .least_texts = 1},
+    [JVM_RESPONSE_SEND] = {.head = sizeof(struct jvm_send), .tail = TAIL_NONE, .check = check_send},
     [JVM_RESPONSE_SAMPLE] = {.tail = TAIL_WORDS},
     [JVM_RESPONSE_CALL] = {.head = sizeof(struct jvm_call), .tail = TAIL_TEXTS, .least_texts = 3},
     [JVM_RESPONSE_RETURN] = {.tail = TAIL_TEXTS, .least_texts = 1},

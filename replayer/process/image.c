@@ -7,6 +7,7 @@
 #include "recorder/syscalls/kinds.h"
 #include "replayer/process/modules.h"
 #include "replayer/process/sandbox.h"
+#include "replayer/process/sought.h"
 #include "replayer/process/start_ops.h"
 #include "store/allowance.h"
 
@@ -125,6 +126,8 @@ static bool write_tape(struct image *image, struct image_header *header, struct 
                      &header->blobs, error) &&
         append_table(&builder, amendment.echoes, amendment.echo_count * sizeof(struct own_echo),
                      &header->echoes, error) &&
+        append_table(&builder, amendment.sought, amendment.sought ? sizeof *amendment.sought : 0,
+                     &header->sought, error) &&
         append_table(&builder, amendment.dyed_bytes,
                      amendment.dyed_byte_count * sizeof(struct dyed_byte), &header->dyed_bytes,
                      error) &&

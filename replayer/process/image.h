@@ -8,6 +8,8 @@
 
 #define REPLAY_AGENT_PATH "/reprise-replay-agent.so"
 
+struct sought;
+
 typedef ARRAY(int) descriptor_list;
 
 struct image {
@@ -29,7 +31,8 @@ struct amendment {
     size_t dyed_byte_count, dyed_text_count;
     const struct own_echo *echoes;
     size_t echo_count;
-    uint64_t stop; // the replay ends after this event or a later one, unless it is 0
+    const struct sought *sought; // or NULL
+    uint64_t stop;               // the replay ends after this event or a later one, unless it is 0
 };
 
 // The caller closes the image even if these fail.

@@ -71,6 +71,13 @@ struct log_call_head {
     uint8_t is_users; // the user's own code is on the stack
 };
 
+// RESPONSE_SEND has this (replayer/queries/sends.h). Without parts, its point is at the event.
+struct send_head {
+    uint64_t event, parts[3];
+    int32_t thread, part_count;
+    int32_t rank, medium;
+};
+
 // A process has decrypted TLS with this key.
 struct tls_key {
     uint8_t key[32], iv[12];
@@ -107,6 +114,7 @@ struct image_header {
     struct extent blobs;         // likewise, by id
     struct extent echoes; // for TO_AMEND: each `struct own_echo`, in the order of their reads
     struct extent dyed_bytes, dyed_texts; // for TO_LIST_LOGS; the first in the order of their reads
+    struct extent sought; // for TO_LIST_LOGS; with a `struct sought`, it lists sends instead
     uint64_t stop; // for either: the replay ends after this event or a later one, unless it is 0
 
     uint64_t own[IMAGE_OWN_WORDS]; // the runtime's own part, which shared code does not read
@@ -250,6 +258,7 @@ enum response_type {
     RESPONSE_PROGRESS, // it has come to `progress.tick`
     RESPONSE_EVENT,    // it has made `progress.event`, in `progress.tick` if that is counted
     RESPONSE_CLOCK_SAMPLE,
+    RESPONSE_SEND,
     RESPONSE_MARK,             // with a `struct sent_mark`
     RESPONSE_CONDITION_FAILED, // `condition`, with why; once in each process
     RESPONSE_FLOW,             // `kind`, an `enum flow_table`; with that table's next bytes

@@ -4,6 +4,7 @@
 #include "recorder/syscalls/marks.h"
 #include "replayer/codecs.h"
 #include "replayer/flow/format.h"
+#include "replayer/process/sought.h"
 #include "store/recording.h"
 
 size_t response_count_texts(struct message response, const char *data, size_t from)
@@ -32,6 +33,13 @@ static bool check_output(struct message response, const char *data)
 {
     (void)data;
     return response.output.sink <= SINK_STDERR;
+}
+
+static bool check_send(struct message response, const char *data)
+{
+    (void)response;
+    struct send_head head = RESPONSE_HEAD(struct send_head, data);
+    return head.thread >= 0 && (uint32_t)head.medium <= SEND_TO_THREAD;
 }
 
 static bool check_log_text(struct message response, const char *data)
@@ -71,6 +79,7 @@ static const struct response_shape shared_shapes[] = {
     [RESPONSE_MARK] = {.head = sizeof(struct sent_mark),
                        .tail = TAIL_TEXTS,
                        .least_texts = SENT_TEXTS},
+    [RESPONSE_SEND] = {.head = sizeof(struct send_head), .tail = TAIL_NONE, .check = check_send},
     [RESPONSE_LOG_CALL] = {.head = sizeof(struct log_call_head), .tail = TAIL_NONE},
     [RESPONSE_LOG_TEXT] = {.tail = TAIL_BYTES, .check = check_log_text},
     [RESPONSE_LOG_OUTPUT] = {.tail = TAIL_NONE},

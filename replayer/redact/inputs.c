@@ -166,8 +166,10 @@ static struct input *input_on(struct inputs *inputs, int64_t descriptor)
     struct input **input = &inputs->open.items[descriptor];
     if (!*input) {
         *input = allocate(sizeof **input);
-        **input = (struct input){
-            .process = inputs->process, .is_stream = true, .number = ++inputs->count};
+        **input = (struct input){.process = inputs->process,
+                                 .descriptor = (int)descriptor,
+                                 .is_stream = true,
+                                 .number = ++inputs->count};
     }
     return *input;
 }
@@ -304,9 +306,10 @@ bool inputs_read(struct reader *reader, struct input_observer observer, struct e
 {
     struct inputs inputs = {.reader = reader, .observer = observer, .error = error};
     ARRAY_EACH (process, &reader_run(reader)->processes)
-        if (!inputs.failed)
+        if (!inputs.failed && (!observer.process || observer.process == process->id))
             take_process(&inputs, process);
-    bool fine = !inputs.failed && reader_read_files(reader, take_kept_file, &inputs, error);
+    bool fine = !inputs.failed &&
+                (observer.process || reader_read_files(reader, take_kept_file, &inputs, error));
     free(inputs.blob.data);
     free(inputs.blobs_seen.items);
     free(inputs.events.items);

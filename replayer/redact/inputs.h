@@ -8,6 +8,7 @@
 // kind of event.
 struct input {
     int process;
+    int descriptor;  // if it has a number
     char *path;      // NULL unless it is a file
     bool is_stream;  // a socket or a pipe
     uint64_t number; // counts the inputs
@@ -37,6 +38,7 @@ struct inputs;
 // Any of the callbacks may be NULL.
 struct input_observer {
     void *context;
+    int process; // the only one that is read, without the files that were kept; or 0 for all
     void (*piece)(void *context, struct inputs *inputs, struct input *input,
                   struct input_piece piece);
     void (*end)(void *context, struct inputs *inputs, struct input *input);

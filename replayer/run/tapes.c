@@ -1,6 +1,10 @@
 #include "replayer/run/tapes.h"
 
+#include "base/text.h"
 #include "recorder/runtime.h"
+
+#include <netdb.h>
+#include <sys/un.h>
 
 struct scan {
     event_visitor *visit;
@@ -50,4 +54,22 @@ const char *event_text(const struct event *event, int number)
     return field.type == FIELD_BYTES && field.size && !field.data[field.size - 1]
                ? (const char *)field.data
                : "";
+}
+
+char *event_address(const struct event *event)
+{
+    enum { ADDRESS = 3 };
+    struct field field = event_field(event, ADDRESS);
+    struct sockaddr_storage address = {0};
+    const struct sockaddr_un *local = (struct sockaddr_un *)&address;
+    char host[NI_MAXHOST], port[NI_MAXSERV];
+    if (field.size && field.size < sizeof address)
+        memcpy(&address, field.data, field.size);
+    if (address.ss_family == AF_UNIX)
+        return format_text("%s%.107s", *local->sun_path ? "" : "@",
+                           local->sun_path + !*local->sun_path);
+    if (getnameinfo((struct sockaddr *)&address, sizeof address, host, sizeof host, port,
+                    sizeof port, NI_NUMERICHOST | NI_NUMERICSERV) != 0)
+        return copy_text("");
+    return format_text(strchr(host, ':') ? "[%s]:%s" : "%s:%s", host, port);
 }

@@ -20,3 +20,6 @@ struct field event_field(const struct event *event, int number);
 
 // Gives "" unless that field is a text.
 const char *event_text(const struct event *event, int number);
+
+// Gives the address of a connect, a bind or a getsockname as a text to be freed, which may be "".
+char *event_address(const struct event *event);

@@ -7,9 +7,7 @@
 #include "replayer/run/tapes.h"
 
 #include <fcntl.h>
-#include <netdb.h>
 #include <stdlib.h>
-#include <sys/un.h>
 
 enum { RESULT, DESCRIPTOR };
 enum { MOST_OF_A_KIND = 100000 };
@@ -39,28 +37,10 @@ static void note_open(struct inventory *inventory, const char *path, int64_t fla
         add(inventory->written, path);
 }
 
-// Gives the socket address in a field as text, to be freed.
-static char *address_in(struct field field)
-{
-    struct sockaddr_storage address = {0};
-    const struct sockaddr_un *local = (struct sockaddr_un *)&address;
-    char host[NI_MAXHOST], port[NI_MAXSERV];
-    if (field.size && field.size < sizeof address)
-        memcpy(&address, field.data, field.size);
-    if (address.ss_family == AF_UNIX)
-        return format_text("%s%.107s", *local->sun_path ? "" : "@",
-                           local->sun_path + !*local->sun_path);
-    if (getnameinfo((struct sockaddr *)&address, sizeof address, host, sizeof host, port,
-                    sizeof port, NI_NUMERICHOST | NI_NUMERICSERV) != 0)
-        return copy_text("");
-    return format_text(strchr(host, ':') ? "[%s]:%s" : "%s:%s", host, port);
-}
-
 // A server that asks for any port learns which it got from getsockname.
 static void note_socket_call(struct inventory *inventory, long call, const struct event *event)
 {
-    enum { ADDRESS = 3 };
-    char descriptor[32], *address = address_in(event_field(event, ADDRESS));
+    char descriptor[32], *address = event_address(event);
     snprintf(descriptor, sizeof descriptor, "%d", (int)event_field(event, DESCRIPTOR).integer);
     const char *bound = string_member(inventory->bound, descriptor);
     if (call == SYS_connect) {

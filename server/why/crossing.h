@@ -17,6 +17,7 @@ struct crossing {
         CROSSING_NONE,    // the thread has received nothing like it
         CROSSING_OUTSIDE, // it came from a file, or from a program that was not recorded
         CROSSING_SENT,
+        CROSSING_BY_LIBRARY, // the run has sent it, but no call of the user's had it as an argument
     } kind;
     char *channel; // to be freed, as in "a socket to 127.0.0.1:8080" or "the file rates.json"
 
@@ -25,5 +26,6 @@ struct crossing {
     bool is_guess; // other data looked the same
 };
 
+// It replays the sender, and leaves the request's debugger alone.
 bool crossing_find(struct query_request *request, struct crossing_search search,
                    struct crossing *crossing, struct error *error);

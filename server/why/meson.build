@@ -3,6 +3,7 @@ why_sources = files(
   'branches.c',
   'chain.c',
   'choice.c',
+  'crossing.c',
   'endings.c',
   'explain.c',
   'graph.c',

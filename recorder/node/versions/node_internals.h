@@ -65,6 +65,13 @@ enum { CONSOLE_INSPECTOR_METHOD, CONSOLE_NODE_METHOD, CONSOLE_FIRST_ARGUMENT };
 #define CONSOLE_SCRIPT "node:internal/console/constructor"
 #define WRITABLE_SCRIPT "node:internal/streams/writable"
 #define FS_SCRIPT "node:fs"
+#define FS_PROMISES_SCRIPT "node:internal/fs/promises"
+#define HTTP_OUTGOING_SCRIPT "node:_http_outgoing"
+#define HTTP_CLIENT_SCRIPT "node:_http_client"
+#define DGRAM_SCRIPT "node:dgram"
+#define ZLIB_SCRIPT "node:zlib"
+#define FETCH_SCRIPT "node:internal/bootstrap/web/exposed-window-or-worker"
+#define EARLY_FETCH_SCRIPT "node:internal/process/pre_execution" // has fetch() in Node 20
 
 // ContextEmbedderIndex::kSandboxObject, in src/node_context_data.h: the object that was given to
 // vm.createContext().

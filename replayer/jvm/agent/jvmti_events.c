@@ -2,6 +2,7 @@
 // the tape's last event, which gives each hit a point.
 #include "recorder/jvm/agent/internals.h"
 #include "replayer/jvm/agent/first_versions.h"
+#include "replayer/jvm/agent/sends.h"
 #include "replayer/jvm/agent/watched_keys.h"
 
 #include <search.h>
@@ -110,6 +111,7 @@ static void on_class(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jclass 
     if (sampling)
         sampler_prepare_class(class);
     watched_keys_bind_class(class);
+    jvm_sends_watch_class(jni, class);
     if (!self.in_program || JVMTI(GetClassLoader, class, &loader) || !loader)
         return;
     if (is_first_pass)
@@ -147,6 +149,10 @@ static void on_breakpoint(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jm
         uint64_t store = store_key_of(details.point.key);
         if (watched_keys_include(store))
             flow_note_hit(hits_count(store));
+        return;
+    }
+    if (sends_are_sought()) {
+        jvm_sends_note_breakpoint(jni, thread, method, details.point);
         return;
     }
     if (origin_mode) {

@@ -5,6 +5,7 @@
 #include "replayer/agent/stopwatch.h"
 #include "replayer/agent/streams.h"
 #include "replayer/jvm/agent/debugger.h"
+#include "replayer/jvm/agent/sends.h"
 
 enum { NS_PER_MS = 1000000, LOCAL_REFERENCES = 256 };
 
@@ -273,7 +274,8 @@ static void start_running(JNIEnv *jni, struct message request, const void *data)
     const struct jvm_point *stop = data;
     bool has_bounds = request.type <= JVM_REQUEST_SCAN || request.type == JVM_REQUEST_SAMPLE ||
                       request.type == JVM_REQUEST_EXPLAIN || request.type == JVM_REQUEST_MAKINGS ||
-                      request.type == JVM_REQUEST_PATH || request.type == JVM_REQUEST_TRACE;
+                      request.type == JVM_REQUEST_SENDS || request.type == JVM_REQUEST_PATH ||
+                      request.type == JVM_REQUEST_TRACE;
     bool stays_in_event = request.type == JVM_REQUEST_REACH || request.type == JVM_REQUEST_TOUR;
     hits_leave(jni);
     if (request.type != JVM_REQUEST_TOUR)
@@ -308,6 +310,8 @@ static void start_running(JNIEnv *jni, struct message request, const void *data)
         origins_watch_errors(jni, request.type == JVM_REQUEST_EXPLAIN);
     else if (request.type == JVM_REQUEST_THROWS)
         origins_watch_all();
+    else if (request.type == JVM_REQUEST_SENDS)
+        jvm_sends_start(jni, data, request.size);
     else if (request.type == JVM_REQUEST_SAMPLE)
         sampler_start(jni);
     else if (request.type == JVM_REQUEST_PATH)

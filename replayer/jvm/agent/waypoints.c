@@ -41,6 +41,13 @@ bool waypoints_is_users(jclass class)
     return path && *path && (!users_files || tfind(path, &users_files, compare_texts));
 }
 
+bool waypoints_is_users_method(jmethodID method)
+{
+    const struct method_info *info = method_info_of(method);
+    return !info->is_boot && *info->source &&
+           (!users_files || tfind(info->source, &users_files, compare_texts));
+}
+
 static struct waypoint *find(struct waypoint_name name)
 {
     struct waypoint **found = tfind(&name, &waypoints, compare_waypoints);

@@ -21,6 +21,7 @@ struct waypoint {
 // Each path is followed by a NUL. Without any, every class outside the JDK is the user's.
 void waypoints_take_files(const char *paths, size_t size);
 bool waypoints_is_users(jclass class);
+bool waypoints_is_users_method(jmethodID method);
 bool waypoints_is_generated(const char *field); // by a compiler or a tool
 
 // Call this again when the class has been redefined.

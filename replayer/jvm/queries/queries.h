@@ -39,6 +39,8 @@ bool jvm_query_waiting(const struct query_scope *scope, struct target *target,
                        struct error *error);
 bool jvm_query_find_line(struct target *target, const struct line_search *search,
                          struct point *point, struct error *error);
+bool jvm_query_sends(const struct query_scope *scope, const struct send_options *options,
+                     struct error *error);
 bool jvm_query_traffic(const struct query_scope *scope, protocol_message_handler *on_message,
                        void *context, struct error *error);
 
@@ -54,3 +56,6 @@ const struct jvm_frame *jvm_query_users_frame(const struct query_scope *scope,
 // recording's own file, as tests and failures name it, or else the same path.
 char *jvm_query_source_url(const struct recorded_sources *recorded, int process,
                            const char *source);
+
+// Appends the paths by which an agent knows the user's classes, each with a NUL.
+void jvm_query_add_users_files(const struct query_scope *scope, struct buffer *data);

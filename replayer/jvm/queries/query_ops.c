@@ -8,6 +8,17 @@ char *jvm_query_source_url(const struct recorded_sources *recorded, int process,
     return path ? path_to_url(path) : copy_text(source);
 }
 
+static void add_file(void *data, const char *path, const char *alias)
+{
+    (void)path;
+    buffer_append(data, alias, strlen(alias) + 1);
+}
+
+void jvm_query_add_users_files(const struct query_scope *scope, struct buffer *data)
+{
+    jvm_sources_each(&scope->recorded, add_file, data);
+}
+
 static bool is_tool(const struct process *process)
 {
     return java_command_role(process->argv.items, process->argv.count) == JAVA_JDK_TOOL;
@@ -32,6 +43,7 @@ const struct query_ops jvm_query_ops = {
     .trace = jvm_query_trace,
     .waiting = jvm_query_waiting,
     .find_line = jvm_query_find_line,
+    .sends = jvm_query_sends,
     .traffic = jvm_query_traffic,
     .diff = jvm_query_diff,
     .profile = jvm_query_profile,

@@ -4,6 +4,7 @@
 #include "replayer/agent/dyeing.h"
 #include "replayer/node/agent/consoles.h"
 #include "replayer/node/agent/debugger.h"
+#include "replayer/node/agent/sends.h"
 #include "replayer/node/point_parts.h"
 
 #include <stdlib.h>
@@ -110,6 +111,21 @@ static struct probe_hit take_hit(struct probed_call call)
     return hit;
 }
 
+static struct log_call_head head_of(const struct probe_hit *hit)
+{
+    return (struct log_call_head){.event = tape_last_event(),
+                                  .parts = {[BLOCKS] = current_block() - thread.event_block,
+                                            [INDEX] = hit->index,
+                                            [FINGERPRINT] = fingerprint_of(&hit->position)},
+                                  .thread = self.id};
+}
+
+struct log_call_head log_calls_count_hit(void)
+{
+    struct probe_hit hit = take_hit((struct probed_call){0});
+    return head_of(&hit);
+}
+
 static bool find_users_caller(struct call_frame call, void *is_found)
 {
     *(bool *)is_found =
@@ -127,13 +143,9 @@ static void begin_call(struct probed_call call, const struct probe_hit *hit, boo
     thread.has_written = false;
     bool is_users = false;
     frames_walk(v8_current_isolate(), 0, find_users_caller, &is_users);
-    struct log_call_head head = {.event = tape_last_event(),
-                                 .parts = {[BLOCKS] = current_block() - thread.event_block,
-                                           [INDEX] = hit->index,
-                                           [FINGERPRINT] = fingerprint_of(&hit->position)},
-                                 .thread = self.id,
-                                 .is_of_console = is_of_console,
-                                 .is_users = is_users};
+    struct log_call_head head = head_of(hit);
+    head.is_of_console = is_of_console;
+    head.is_users = is_users;
     respond(RESPONSE_LOG_CALL, &head, sizeof head);
 }
 
@@ -212,7 +224,7 @@ static void note_write(struct probed_call call, const struct probe_hit *hit, v8_
     thread.has_written = true;
 }
 
-static bool is_standard_stream(v8_handle stream)
+bool log_calls_is_standard_stream(v8_handle stream)
 {
     return js_is_true(js_get(stream, STDIO_PROPERTY)) ||
            (self.id && js_is_object(stream) &&
@@ -223,7 +235,7 @@ static void on_stream_write(struct probed_call call)
 {
     struct probe_hit hit = take_hit(call);
     v8_handle stream = call_receiver(call);
-    if (is_standard_stream(stream))
+    if (log_calls_is_standard_stream(stream))
         note_write(call, &hit, call_argument(call, 0), stream_numbered(js_get(stream, "fd")));
 }
 
@@ -231,7 +243,7 @@ static void on_stream_write(struct probed_call call)
 // one.
 static void on_other_write(struct probed_call call)
 {
-    if (is_standard_stream(call_receiver(call)))
+    if (log_calls_is_standard_stream(call_receiver(call)))
         on_stream_write(call);
     else
         probe_remove(call);
@@ -269,6 +281,7 @@ static const struct probe built_in_probes[] = {
     {.script = INSPECT_SCRIPT, .function = "format"},
     {.script = INSPECT_SCRIPT, .function = "formatWithOptions"},
     {.script = INSPECT_SCRIPT, .function = "inspect"},
+    {0},
 };
 
 static void probe_built_in(v8_handle script, const struct probe *probe)
@@ -299,9 +312,10 @@ void log_calls_note_script(v8_handle script)
     char name[SCRIPT_NAME_SIZE];
     outside_enter();
     js_copy(script_name(script), name, sizeof name);
-    for (size_t i = 0; i < COUNT_OF(built_in_probes); i++)
-        if (strcmp(name, built_in_probes[i].script) == 0)
-            probe_built_in(script, &built_in_probes[i]);
+    const struct probe *probe = image->sought.size ? send_probes : built_in_probes;
+    for (; probe->script; probe++)
+        if (strcmp(name, probe->script) == 0)
+            probe_built_in(script, probe);
     outside_leave();
 }
 
@@ -328,9 +342,13 @@ void log_calls_start(void)
         return;
     thread.has_started = true;
     counter_start();
-    probes_on_compile = on_compile;
-    serializer_on_message = image->dyed_texts.size ? dyeing_note_message : NULL;
-    consoles_watch(ALL_METHODS, on_console_method);
+    if (image->sought.size) {
+        node_sends_start();
+    } else {
+        probes_on_compile = on_compile;
+        serializer_on_message = image->dyed_texts.size ? dyeing_note_message : NULL;
+        consoles_watch(ALL_METHODS, on_console_method);
+    }
     outside_enter();
     note_loaded_scripts(v8_current_isolate());
     outside_leave();

@@ -28,6 +28,8 @@ bool node_query_waiting(const struct query_scope *scope, struct target *target,
                         struct error *error);
 bool node_query_find_line(struct target *target, const struct line_search *search,
                           struct point *point, struct error *error);
+bool node_query_sends(const struct query_scope *scope, const struct send_options *options,
+                      struct error *error);
 bool node_query_traffic(const struct query_scope *scope, protocol_message_handler *on_message,
                         void *context, struct error *error);
 json_t *node_query_diff(const struct query_scope *passing, const struct query_scope *failing,

@@ -20,6 +20,7 @@ const struct query_ops node_query_ops = {
     .coverage = node_query_coverage,
     .waiting = node_query_waiting,
     .find_line = node_query_find_line,
+    .sends = node_query_sends,
     .traffic = node_query_traffic,
     .diff = node_query_diff,
     .profile = node_query_profile,
