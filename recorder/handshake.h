@@ -27,7 +27,7 @@ enum { DEBUGGER_LOG_SIZE = 4 << 20 };
 enum { AGENT_PATH_SIZE = 64 };
 
 // Each runtime checks that its map of symbols fits in this.
-enum { AGENT_SYMBOLS_SIZE = 30 << 10 };
+enum { AGENT_SYMBOLS_SIZE = 32 << 10 };
 
 // An agent sends this to the launcher when its ring is filling up. The signal's default action is
 // to do nothing.

@@ -169,6 +169,11 @@ uint32_t flow_log_text(const char *bytes, size_t size)
     return text_slots[slot] = text;
 }
 
+const char *flow_log_text_at(uint32_t text)
+{
+    return item_at(TABLE_TEXTS, text);
+}
+
 static void send_table(enum flow_table kind, const char *bytes, size_t size)
 {
     struct message response = {.type = RESPONSE_FLOW, .kind = kind};

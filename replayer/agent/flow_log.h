@@ -36,5 +36,6 @@ struct flow_object *flow_log_object_at(uint32_t object);
 
 // The same bytes always give the same index. They end at their first NUL, if they have one.
 uint32_t flow_log_text(const char *bytes, size_t size);
+const char *flow_log_text_at(uint32_t text);
 
 void flow_log_send(struct flow_goal goal);

@@ -117,6 +117,16 @@ enum node_request_type {
     // Otherwise it watches the target, and by that block reports the CHANGE that is asked for, and
     // STOPPED.
     REQUEST_TRACK,
+
+    // This has a `struct flow_query` and any expression, and is sent before the program starts. It
+    // reports the FLOW, and STOPPED or ENDED.
+    REQUEST_FLOW,
+};
+
+struct flow_query {
+    struct moment goal;
+    uint64_t test_block; // where the goal's test starts, or 0
+    uint64_t has_expression;
 };
 
 // A variable that lives in its frame.

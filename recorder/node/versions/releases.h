@@ -34,6 +34,13 @@ struct node_layout {
     uint32_t shared_parameter_count;                 // in shared-function-info.tq
     uint32_t cell_target, cell_token, cell_holdings; // WeakCell, in js-weak-refs.tq
 
+    uint32_t shared_builtin, shared_script; // in shared-function-info.tq
+
+    // BytecodeArray, in bytecode-array.tq.
+    uint32_t bytecode_constants, bytecode_positions, bytecode_start;
+
+    int32_t first_register_slot; // of an interpreter's frame, in src/execution/frame-constants.h
+
     uint32_t builtin_receiver_slot; // BuiltinArguments, in src/builtins/builtins-utils.h
     uint32_t heap_statistics_words; // the size of HeapStatistics, in include/v8-statistics.h
     uint32_t first_descriptor;      // in src/objects/descriptor-array.tq
@@ -41,9 +48,13 @@ struct node_layout {
 
     // Instance types, from the instance-types.h that Torque generates.
     uint16_t async_function_type, global_object_type, module_type, context_cell_type;
+    uint16_t bound_function_type, array_iterator_type, first_context_type;
 
     uint32_t interrupt_margin; // by how many blocks V8 may serve an interrupt late; it is measured
     bool has_maglev;           // V8 knows Maglev's flags
+
+    // A source position may be one at which V8 cannot pause.
+    bool has_unbreakable_positions;
 
     // Each of these says which signature a function of symbols.h has.
     bool objects_have_methods; // same_value takes the address of its first object
@@ -65,6 +76,9 @@ struct node_layout {
      .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \
      .first_descriptor = 24, .typed_array_data = 64, .async_function_type = 2106, \
      .global_object_type = 279, .module_type = 238, \
+     .shared_builtin = 8, .shared_script = 32, .bytecode_constants = 16, \
+     .bytecode_positions = 32, .bytecode_start = 54, .first_register_slot = -6, \
+     .bound_function_type = 2064, .array_iterator_type = 2114, .first_context_type = 205, \
      .heap_statistics_words = 14, .interrupt_margin = 4000, .objects_have_methods = true}, \
     {.major = 22, .isolate_handler_stack = 0x160, .isolate_pending_message = 0x190, \
      .isolate_undefined = 0x270, .isolate_exception = 0x350, \
@@ -72,6 +86,9 @@ struct node_layout {
      .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \
      .first_descriptor = 24, .typed_array_data = 64, .async_function_type = 2108, \
      .global_object_type = 292, .module_type = 243, \
+     .shared_builtin = 8, .shared_script = 32, .bytecode_constants = 40, \
+     .bytecode_positions = 24, .bytecode_start = 64, .first_register_slot = -7, \
+     .bound_function_type = 2064, .array_iterator_type = 2116, .first_context_type = 190, \
      .heap_statistics_words = 14, .interrupt_margin = 4000, .has_maglev = true, \
      .globalizes_values = true, .notify_returns_int = true}, \
     {.major = 24, .isolate_handler_stack = 0x190, .isolate_pending_message = 0x1c0, \
@@ -80,6 +97,9 @@ struct node_layout {
      .cell_target = 16, .cell_token = 24, .cell_holdings = 32, .builtin_receiver_slot = 4, \
      .first_descriptor = 24, .typed_array_data = 72, .async_function_type = 2110, \
      .global_object_type = 300, .module_type = 254, \
+     .shared_builtin = 16, .shared_script = 40, .bytecode_constants = 40, \
+     .bytecode_positions = 24, .bytecode_start = 64, .first_register_slot = -7, \
+     .bound_function_type = 2063, .array_iterator_type = 2120, .first_context_type = 220, \
      .heap_statistics_words = 14, .interrupt_margin = 140000, .has_maglev = true, \
      .globalizes_values = true, .notify_returns_int = true, .calls_take_vectors = true, \
      .registry_has_methods = true}, \
@@ -89,6 +109,10 @@ struct node_layout {
      .cell_target = 24, .cell_token = 32, .cell_holdings = 16, .builtin_receiver_slot = 3, \
      .first_descriptor = 32, .typed_array_data = 72, .async_function_type = 2112, \
      .global_object_type = 307, .module_type = 256, .context_cell_type = 265, \
+     .shared_builtin = 16, .shared_script = 40, .bytecode_constants = 40, \
+     .bytecode_positions = 24, .bytecode_start = 64, .first_register_slot = -7, \
+     .bound_function_type = 2064, .array_iterator_type = 2122, .first_context_type = 221, \
+     .has_unbreakable_positions = true, \
      .heap_statistics_words = 15, .interrupt_margin = 140000, .has_maglev = true, \
      .globalizes_values = true, .notify_returns_int = true, .calls_take_vectors = true, \
      .registry_has_methods = true, .callback_info_is_frame = true},

@@ -528,6 +528,32 @@
     HOOKED(resolve_promise, "_ZN2v88internal22Runtime_ResolvePromiseEiPmPNS0_7IsolateE") \
     HOOKED(reject_promise, "_ZN2v88internal21Runtime_RejectPromiseEiPmPNS0_7IsolateE") \
     USED(sample_stack, "_ZN2v88internal10CpuSampler11SampleStackERKNS_13RegisterStateE") \
+    /* V8: tracing values */ \
+    HOOKED(maybe_optimize, "_ZN2v88internal14TieringManager18MaybeOptimizeFrameENS0_10JSFunctionENS0_8CodeKindE" \
+        OR "_ZN2v88internal14TieringManager18MaybeOptimizeFrameENS0_6TaggedINS0_10JSFunctionEEENS0_8CodeKindE", .optional = true) \
+    HOOKED(promise_made, "_ZN2v88internal23Runtime_PromiseHookInitEiPmPNS0_7IsolateE", .optional = true) \
+    HOOKED(promise_task_begins, "_ZN2v88internal25Runtime_PromiseHookBeforeEiPmPNS0_7IsolateE", .optional = true) \
+    USED(operand_counts, "_ZN2v88internal11interpreter9Bytecodes13kOperandCountE", .optional = true) \
+    USED(operand_types, "_ZN2v88internal11interpreter9Bytecodes13kOperandTypesE", .optional = true) \
+    USED(operand_sizes, "_ZN2v88internal11interpreter9Bytecodes13kOperandSizesE", .optional = true) \
+    USED(accumulator_uses, "_ZN2v88internal11interpreter9Bytecodes20kImplicitRegisterUseE", .optional = true) \
+    USED(runtime_function, "_ZN2v88internal7Runtime13FunctionForIdENS1_10FunctionIdE", .optional = true) \
+    USED(intrinsic_function, "_ZN2v88internal11interpreter16IntrinsicsHelper11ToRuntimeIdENS2_11IntrinsicIdE", .optional = true) \
+    USED(builtin_name, "_ZN2v88internal8Builtins4nameENS0_7BuiltinE", .optional = true) \
+    USED(bytecode_of, "_ZNK2v88internal18SharedFunctionInfo16GetBytecodeArrayINS0_7IsolateEEENS0_13BytecodeArrayEPT_" \
+        OR "_ZNK2v88internal18SharedFunctionInfo16GetBytecodeArrayINS0_7IsolateEEENS0_6TaggedINS0_13BytecodeArrayEEEPT_", .optional = true) \
+    USED(copy_debug_name, "_ZNK2v88internal18SharedFunctionInfo13DebugNameCStrEv", .optional = true) \
+    USED(source_positions_begin, "_ZN2v88internal27SourcePositionTableIteratorC1ENS_4base6VectorIKhEENS1_15IterationFilterENS1_19FunctionEntryFilterE", .optional = true) \
+    USED(source_positions_advance, "_ZN2v88internal27SourcePositionTableIterator7AdvanceEv", .optional = true) \
+    USED(copy_characters, "_ZN2v88internal6String11WriteToFlatItEEvS1_PT_ii" \
+        OR "_ZN2v88internal6String11WriteToFlatItEEvNS0_6TaggedIS1_EEPT_ii" \
+        OR "_ZN2v88internal6String11WriteToFlatItEEvNS0_6TaggedIS1_EEPT_jj", .optional = true) \
+    USED(bigint_value, "_ZN2v88internal6BigInt7AsInt64EPb", .optional = true) \
+    USED(first_context_slot, "_ZNK2v88internal9ScopeInfo19ContextHeaderLengthEv", .optional = true) \
+    USED(first_context_name, "_ZNK2v88internal9ScopeInfo22ContextLocalNamesIndexEv", .optional = true) \
+    USED(module_variable_count, "_ZNK2v88internal9ScopeInfo19ModuleVariableCountEv", .optional = true) \
+    USED(module_variable, "_ZN2v88internal9ScopeInfo14ModuleVariableEiPNS0_6StringEPiPNS0_12VariableModeEPNS0_18InitializationFlagEPNS0_17MaybeAssignedFlagE" \
+        OR "_ZN2v88internal9ScopeInfo14ModuleVariableEiPNS0_6TaggedINS0_6StringEEEPiPNS0_12VariableModeEPNS0_18InitializationFlagEPNS0_17MaybeAssignedFlagE", .optional = true) \
     /* The version */ \
     USED(v8_version, "_ZN2v82V810GetVersionEv") \
     USED(uv_version, "uv_version_string") \

@@ -158,6 +158,12 @@ int64_t evaluation_clock_at(uint64_t block);
 void trace_calls(void);
 void trace_path(void);
 
+// flow/: traces which value came from which. The last two do nothing until the first is called, and
+// never make V8 allocate.
+void trace_flow(const struct flow_query *query);
+void flow_note_unwinding(v8_object exception);
+void flow_note_settling(v8_object promise, v8_object value);
+
 // sampler.c
 void start_sampling(void);
 void sampler_note_event(void);

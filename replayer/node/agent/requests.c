@@ -131,6 +131,9 @@ static void resume_as_requested(struct message request, const void *data)
     case REQUEST_WATCH_PROMISES:
         pending_watch(request.run.until);
         break;
+    case REQUEST_FLOW:
+        trace_flow(data);
+        break;
     case REQUEST_PAUSE:
         pause_here(request.describes_pause);
         break;

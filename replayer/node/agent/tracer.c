@@ -175,6 +175,7 @@ static const char *text_of_thrown(v8_object exception)
 NODE_HOOK(v8_object, unwind_stack, struct isolate *isolate)
 {
     v8_object exception = real_unwind_stack(isolate);
+    flow_note_unwinding(exception);
     while (stack && isolate == debugged &&
            (uintptr_t)stack->base < *isolate_word(isolate, layout.isolate_handler_stack)) {
         struct open_call *call = stack;
@@ -219,11 +220,13 @@ static v8_object after_settling(v8_object result, v8_handle promise, struct isol
 
 NODE_HOOK(v8_object, resolve_promise, int count, v8_handle arguments, struct isolate *isolate)
 {
+    flow_note_settling(arguments[0], arguments[-1]);
     return after_settling(real_resolve_promise(count, arguments, isolate), arguments, isolate);
 }
 
 NODE_HOOK(v8_object, reject_promise, int count, v8_handle arguments, struct isolate *isolate)
 {
+    flow_note_settling(arguments[0], arguments[-1]);
     return after_settling(real_reject_promise(count, arguments, isolate), arguments, isolate);
 }
 

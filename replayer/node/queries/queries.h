@@ -10,6 +10,10 @@ bool node_query_evaluate(struct target *target, const struct evaluation *evaluat
                          struct evaluated *evaluated, struct error *error);
 bool node_query_heap(struct target *target, struct class_counts *counts, FILE *snapshot,
                      struct error *error);
+bool node_query_flow(struct target *target, const struct flow_options *options, struct flow *flow,
+                     struct error *error);
+bool node_query_flow_point(struct target *target, const struct flow *flow, uint32_t operation,
+                           struct point *point, struct error *error);
 bool node_query_other_stacks(const struct query_scope *scope, struct point point, bool is_ending,
                              json_t *threads, struct error *error);
 json_t *node_query_profile(struct timeline *timeline, const struct profile_options *options,

@@ -220,6 +220,17 @@ bool cursor_find_point(struct cursor *cursor, struct point point, struct positio
 bool cursor_find_writer(struct cursor *cursor, struct point point, struct position *position,
                         struct error *error);
 
+// Finds the moment of a flow's goal, and the block in which its test starts.
+bool cursor_plan_flow(struct cursor *cursor, struct point goal, struct point test_start,
+                      struct flow_query *query, struct error *error);
+
+// Hands `observer` the flow. `expression` is for the compiled code, or NULL.
+bool cursor_trace_flow(struct cursor *cursor, struct flow_query query, const char *expression,
+                       struct observer observer, struct error *error);
+
+// Gives the point of a `union flow_time`. No event after `event` came before that time.
+struct point cursor_flow_point(struct cursor *cursor, uint64_t time, uint64_t event);
+
 // Gives the point of `hit`, or of the block's first position if that is NULL. It needs no replay.
 struct point node_point(int process, int thread, struct event_offset offset,
                         const struct position *hit);

@@ -37,7 +37,7 @@ static bool find_in_block(struct cursor *cursor, struct point point, uint64_t bl
     uint64_t alike = 0;
     ARRAY_EACH (candidate, &cursor->walked.positions) {
         if (candidate->moment.block != block ||
-            (is_hit && fingerprint_of(candidate) != point.parts[FINGERPRINT]))
+            (is_hit && !has_fingerprint(candidate, point.parts[FINGERPRINT])))
             continue;
         uint64_t index = is_hit ? alike++ : candidate->moment.index;
         if (index == point.parts[INDEX]) {
