@@ -15,6 +15,7 @@ for (const file of [
   'roaming',
   'searches',
   'questions',
+  'causes',
   'tests',
   'page',
   'java',

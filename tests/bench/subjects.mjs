@@ -15,7 +15,7 @@ export async function record(t, name, ...args) {
   const file = join(scratch(t), 'run.reprise');
   const argv = ['node', workload(name), ...args.map(String)];
   const { status, stderr } = await reprise(['record', '-o', file, '--', ...argv]);
-  assert.ok(status === 0 || stderr.includes('Error: the end'), stderr);
+  assert.ok(status === 0 || /Error.*: the end/.test(stderr), stderr);
   const { durationMs, complete } = JSON.parse((await reprise(['info', file, '--json'])).stdout);
   assert.ok(complete, stderr);
   return { file, durationMs };
