@@ -18,6 +18,7 @@ import { assertReplays, infoOf, recordProject, recordSource } from './support/re
 import { OWN_RUNNER, RUNNER_ARGV, runnerProject } from './support/runners.mjs';
 import { scratch } from './support/scratch.mjs';
 import { serve } from './support/server.mjs';
+import { leavingToMatrix } from './support/thorough.mjs';
 import { BACK, attach, descendantsOf, isRunning } from './support/travel.mjs';
 
 const filesBeside = (file) => readdirSync(dirname(file));
@@ -44,7 +45,7 @@ describe('--keep', { concurrency: 2 }, () => {
       flags: ['--keep=flaky'],
       env: OWN_RUNNER,
     });
-  for (const [runner, tests] of Object.entries(RETRIES)) {
+  for (const [runner, tests] of Object.entries(RETRIES).filter(leavingToMatrix('jest', 'vitest'))) {
     test(`flaky keeps a retry of ${runner}, and opens at the attempt that failed`, async (t) => {
       const source = `let attempts = 0;\n${tests}`;
       const { file, status, stderr } = await recordFlaky(t, runner, source);

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { recordProject } from './support/record.mjs';
 import { serve } from './support/server.mjs';
+import { IS_THOROUGH } from './support/thorough.mjs';
 import { attach, debugReplay } from './support/travel.mjs';
 
 // It allocates enough for objects to move, and runs long enough to be optimised.
@@ -124,16 +125,20 @@ async function writersOf(client, expressions) {
 }
 
 describe('lastChange', { concurrency: 2 }, () => {
-  for (const [when, work] of [
-    ['just before', ''],
-    ['long before', 'churn();'],
+  // How a place is watched does not depend on how far back its write is.
+  const some = IS_THOROUGH
+    ? WRITERS
+    : Object.fromEntries(Object.entries(WRITERS).filter((_, index) => index % 4 === 0));
+  for (const [when, work, writers] of [
+    ['just before', '', WRITERS],
+    ['long before', 'churn();', some],
   ]) {
     test(`finds a write ${when}, to any kind of place`, async (t) => {
       const client = await debugReplay(t, PLACES.replace(/SOON|LATER/g, work));
       await client.runTo('show');
       assert.deepEqual(await writersOf(client, ['this.#balance']), { 'this.#balance': 'private' });
       await client.runTo('end');
-      assert.deepEqual(await writersOf(client, Object.keys(WRITERS)), WRITERS);
+      assert.deepEqual(await writersOf(client, Object.keys(writers)), writers);
     });
   }
 

@@ -7,6 +7,7 @@ import { lineIn } from './support/questions.mjs';
 import { infoOf, recordProject, recordSource } from './support/record.mjs';
 import { OWN_RUNNER, RUNNER_ARGV, runnerProject } from './support/runners.mjs';
 import { serve } from './support/server.mjs';
+import { leavingToMatrix } from './support/thorough.mjs';
 import { attach } from './support/travel.mjs';
 
 const failuresOf = async (file) => (await infoOf(file)).failures;
@@ -42,7 +43,7 @@ const SUITES = {
 };
 
 describe("by a test runner's verdict", { concurrency: 2 }, () => {
-  for (const [runner, source] of Object.entries(SUITES)) {
+  for (const [runner, source] of Object.entries(SUITES).filter(leavingToMatrix('jest', 'vitest'))) {
     test(runner, async (t) => {
       const { file, status } = await recordProject(t, runnerProject(source), RUNNER_ARGV[runner], {
         env: OWN_RUNNER,

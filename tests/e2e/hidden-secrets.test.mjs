@@ -14,6 +14,7 @@ import { sourceOf } from './support/java.mjs';
 import { recordProject, recordSource } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
 import { contentOf, made, redact } from './support/secrets.mjs';
+import { leavingToMatrix } from './support/thorough.mjs';
 
 const TOKEN = `ghp_${made('inside', 36)}`;
 const STAND_IN = /def_aced\w{32}/;
@@ -90,7 +91,7 @@ describe('a secret is replaced', { concurrency: 2 }, () => {
     'TLS_CHACHA20_POLY1305_SHA256',
     'ECDHE-ECDSA-AES256-GCM-SHA384',
     'ECDHE-ECDSA-CHACHA20-POLY1305',
-  ];
+  ].filter(leavingToMatrix('TLS_AES_128_GCM_SHA256'));
   for (const cipher of ciphers)
     test(`inside TLS with ${cipher}`, async (t) => {
       const maxVersion = cipher.startsWith('TLS') ? 'TLSv1.3' : 'TLSv1.2';

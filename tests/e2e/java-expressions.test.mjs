@@ -10,10 +10,11 @@ import { RARE_EXPRESSIONS, randomExpressions } from './support/java-expressions.
 import { JAVAC, sourceOf } from './support/java.mjs';
 import { recordProject } from './support/record.mjs';
 import { serve } from './support/server.mjs';
+import { IS_THOROUGH } from './support/thorough.mjs';
 
 const FIRST_SEED = Number(process.env.REPRISE_SEED ?? 0);
 const PROGRAMS = Number(process.env.REPRISE_PROGRAMS ?? 1);
-const EXPRESSIONS = 300;
+const EXPRESSIONS = IS_THOROUGH ? 300 : 100;
 
 /** The evaluator's words for what Java would throw by itself. */
 const THROWN = {

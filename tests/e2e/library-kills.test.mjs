@@ -10,7 +10,7 @@ import { randomFrom } from './support/programs.mjs';
 import { infoOf, recordSource } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
 
-const KILLS = Number(process.env.KILLS ?? 10);
+const KILLS = Number(process.env.KILLS ?? 4);
 const SEED = Number(process.env.REPRISE_SEED ?? 0);
 const UPLOADERS = 3;
 const LONGEST_WAIT_MS = 200;

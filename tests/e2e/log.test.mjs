@@ -5,6 +5,7 @@ import { reprise } from './support/command.mjs';
 import { askForLines, frameAt, lineIn } from './support/questions.mjs';
 import { recordProject, recordSource } from './support/record.mjs';
 import { lineOf, recordShop, writeFiles } from './support/shop.mjs';
+import { leavingToMatrix } from './support/thorough.mjs';
 
 const SQUARES = `const seen = [];
 const triple = (n) => n * 3;
@@ -183,7 +184,7 @@ describe('log', { concurrency: 2 }, () => {
     assert.deepEqual(await who('--worker', '1'), ['worker']);
   });
 
-  for (const name of ['tsx', 'jest']) {
+  for (const name of ['tsx', 'jest'].filter(leavingToMatrix('jest'))) {
     test(`follows the source maps of ${name}, as do stack and trace`, async () => {
       const { file } = await recordShop(name);
       const hits = await askForLines(

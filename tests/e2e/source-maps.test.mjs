@@ -8,10 +8,11 @@ import { connectEditor } from './support/editor.mjs';
 import { recordProject } from './support/record.mjs';
 import { serve } from './support/server.mjs';
 import { CART, TOOLS, lineOf, recordShop, writeFiles } from './support/shop.mjs';
+import { leavingToMatrix } from './support/thorough.mjs';
 
 const lines = (names) => names.split(' ').map(lineOf);
 
-for (const [name, tool] of Object.entries(TOOLS)) {
+for (const [name, tool] of Object.entries(TOOLS).filter(leavingToMatrix('ts-node'))) {
   test(`${name}: a failure opens in the original source`, { skip: tool.skip }, async (t) => {
     const { file, folder, status, sources } = await recordShop(name);
     assert.equal(status, 1);

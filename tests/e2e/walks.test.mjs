@@ -6,6 +6,7 @@ import { describe, test } from 'node:test';
 import { FEATURE_NAMES, generateProgram, randomFrom } from './support/programs.mjs';
 import { recordSource } from './support/record.mjs';
 import { serve } from './support/server.mjs';
+import { IS_THOROUGH } from './support/thorough.mjs';
 import {
   BACK,
   BACK_INTO,
@@ -21,7 +22,7 @@ import {
 
 const FIRST_SEED = Number(process.env.REPRISE_SEED ?? 0);
 const PROGRAMS = Number(process.env.REPRISE_WALKS ?? 4);
-const LEGS = 4;
+const LEGS = IS_THOROUGH ? 4 : 2;
 const MOVES_IN_A_LEG = 14;
 const SEEDS_FOR_ALL_FEATURES = 4;
 

@@ -13,6 +13,12 @@ import { join, resolve } from 'node:path';
 const BUILD = resolve('build');
 const STATE = join(BUILD, 'tidy');
 
+// The analyzer explores this many states of each function, which takes most of the time.
+const BUDGET = `max-nodes=${process.env.TIDY_BUDGET ?? 20000}`;
+const OPTIONS = ['-Xclang', '-analyzer-config', '-Xclang', BUDGET].map(
+  (word) => `--extra-arg=${word}`,
+);
+
 /** @param {string[]} argv */
 const outputOf = ([program, ...args]) =>
   execFileSync(program, args, { encoding: 'utf8', maxBuffer: Infinity });
@@ -52,7 +58,7 @@ function readInputs() {
 
 const compilations = readCompilations();
 const inputs = readInputs();
-const settings = outputOf(['clang-tidy', '--version']) + digestFile('.clang-tidy');
+const settings = outputOf(['clang-tidy', '--version']) + digestFile('.clang-tidy') + BUDGET;
 
 /**
  * @param {string} file
@@ -71,7 +77,7 @@ async function check(file) {
   if (stamp && existsSync(stamp)) return;
   /** @type {string | null} */
   const complaints = await new Promise((done) =>
-    execFile('clang-tidy', ['--quiet', '-p', STATE, file], (error, stdout) =>
+    execFile('clang-tidy', ['--quiet', ...OPTIONS, '-p', STATE, file], (error, stdout) =>
       done(error && `${stdout}${error.message}`),
     ),
   );

@@ -95,12 +95,3 @@ foreach name, row : unit_tests
   )
   test(name, program, env: sanitizer_settings, timeout: 900)
 endforeach
-
-each_fault = executable(
-  'store_each_fault_test',
-  ['store_faults_test.c', store_support],
-  c_args: '-Wno-unused-parameter',
-  dependencies: [store_dep, dependency('cmocka')],
-  link_args: unit_tests['store_faults']['link_args'],
-)
-test('store_each_fault', each_fault, suite: 'slow', timeout: 900)

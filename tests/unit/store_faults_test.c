@@ -1,6 +1,5 @@
-// Each allocation, read and write of the store and of SQLite under it fails in turn. This is
-// built twice. The plain build tries each fault. The sanitized one is many times slower, so it
-// tries only a sample of the allocations, unless EVERY_FAULT is set.
+// Allocations, reads and writes of the store and of SQLite under it fail in turn. It tries a sample
+// of them, or with EVERY_FAULT set, as by `./dev stress`, each one.
 #include "tests/unit/store_support.h"
 
 #include "store/copy.h"
@@ -26,14 +25,14 @@ static void (*before_write)(void);
 static sqlite3_mem_methods real_memory;
 static uint64_t after_stages[SAMPLE_STAGES + 1];
 
-// Returns how far one use that fails is from the next. Reads and writes are few enough to try all.
+// Returns how far one use that fails is from the next.
 static int stride(const struct fault *fault)
 {
-#ifdef __SANITIZE_ADDRESS__
-    if ((fault == &allocation_fault || fault == &own_allocation_fault) && !getenv("EVERY_FAULT"))
-        return 11;
-#endif
-    return 1;
+    if (getenv("EVERY_FAULT"))
+        return 1;
+    if (fault == &read_fault) // There are few of these.
+        return 1;
+    return fault == &write_fault ? 3 : 29;
 }
 
 static bool strikes(struct fault *fault)
@@ -252,11 +251,11 @@ static void changing_a_file_under_faults(void **state)
 {
     write_errno = EIO;
     for (int lasting = 0; lasting <= 1; lasting++) {
-        change_under(&write_fault, lasting, copy_in_place, 1);
+        change_under(&write_fault, lasting, copy_in_place, stride(&write_fault));
         change_under(&write_fault, lasting, add_a_failure, 1);
     }
     // Most of these are the reader's and the writer's, which the other tests go through.
-    int step = getenv("EVERY_FAULT") ? 1 : 23;
+    int step = getenv("EVERY_FAULT") ? 1 : 61;
     change_under(&allocation_fault, false, copy_in_place, step);
     change_under(&allocation_fault, false, add_a_failure, step);
 }

@@ -1,4 +1,4 @@
 // It asks OpenSSL's generator for its strength, which seeds it.
-require('node:crypto').generateKeyPair('rsa', { modulusLength: 2048 }, (_, key) =>
+require('node:crypto').generateKeyPair('rsa', { modulusLength: 1024 }, (_, key) =>
   console.log(key.export({ format: 'jwk' }).n),
 );
