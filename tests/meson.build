@@ -1,10 +1,7 @@
-# The last two make the build quicker: each check is a call, and a report needs only lines.
-sanitizers = [
-  '-fsanitize=address,undefined',
-  '-fno-sanitize-recover=all',
-  '--param=asan-instrumentation-with-call-threshold=0',
-  '-g1',
-]
+sanitizers = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
+
+# These make the build quicker: each check is a call, and a report needs only lines.
+sanitizers += cc.get_supported_arguments('--param=asan-instrumentation-with-call-threshold=0', '-g1')
 
 # Optimising sanitized code takes five times as long, which the tests would never win back.
 quick_to_compile = ['optimization=0']
