@@ -53,3 +53,18 @@ bool regex_find(const struct regex *regex, const char *text, struct regex_group 
     pcre2_match_data_free(match);
     return matched > 0;
 }
+
+bool regex_search(const struct regex *regex, const char *text, size_t size, size_t *offset,
+                  struct error *error)
+{
+    pcre2_match_data *match = pcre2_match_data_create(1, NULL);
+    ASSERT(match);
+    int result = pcre2_match((const pcre2_code *)regex, (PCRE2_SPTR)text, size, 0, 0, match, NULL);
+    *offset = result >= 0 ? *pcre2_get_ovector_pointer(match) : SIZE_MAX;
+    pcre2_match_data_free(match);
+    if (result >= 0 || result == PCRE2_ERROR_NOMATCH)
+        return true;
+    PCRE2_UCHAR cause[256];
+    pcre2_get_error_message(result, cause, sizeof cause);
+    return fail_as(error, ERROR_INVALID, "the regular expression takes too much work: %s", cause);
+}

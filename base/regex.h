@@ -26,3 +26,8 @@ static inline bool regex_matches(const struct regex *regex, const char *text)
 {
     return regex_find(regex, text, NULL, 0);
 }
+
+// Looks for the first match in `size` bytes, and gives its offset, or else SIZE_MAX. Unlike
+// regex_find(), it fails if the search had to be given up, as for taking too many steps.
+bool regex_search(const struct regex *regex, const char *text, size_t size, size_t *offset,
+                  struct error *error);

@@ -183,6 +183,10 @@ enum jvm_request_type {
     JVM_REQUEST_FLOW,    // from the start, with a `struct jvm_flow` and the user's files; logs a
                          // flow, and parks at its end
 
+    // With a `struct jvm_counting`, from the start; runs to `run.until`, and reports each SITE and
+    // their HITS. Without data it goes on, and counts again the sites that have had enough.
+    JVM_REQUEST_COUNT,
+
     // The rest do not run the program, and RESPONSE_DONE follows their answers.
     JVM_REQUEST_PROBE,       // with a file, a condition and expressions; the next scan probes
                              // `probe.line`
@@ -237,6 +241,9 @@ enum jvm_response_type {
     JVM_RESPONSE_WAYPOINT, // a `struct jvm_waypoint`, the function, its file, and any field's name
     JVM_RESPONSE_PATH_THREAD, // its name; `thread`, which is its tid
     JVM_RESPONSE_PATH,        // some of `struct jvm_step`
+
+    JVM_RESPONSE_SITE, // a `struct jvm_site` and its file
+    JVM_RESPONSE_HITS, // a `struct site_hits`
 
     JVM_RESPONSE_CLASS,   // its name; `instances`
     JVM_RESPONSE_SOURCE,  // the lines that have code, and the file; `line_count`
@@ -332,6 +339,20 @@ struct jvm_flow {
 
 // An operation's `time` has its event, and then this many bits for its bytecode's ordinal.
 enum { FLOW_ORDINAL_BITS = 28 };
+
+// A `struct count_query` of that size follows, and then the user's files.
+struct jvm_counting {
+    uint64_t enough_hits; // of a site, or 0 for no limit
+    uint64_t query_size;
+};
+
+// A place where a method comes to a line from other lines. Sites are numbered from 0.
+struct jvm_site {
+    uint64_t method; // its key; all the constructors of a class have the same
+    int32_t line;
+    int32_t first_line, last_line; // of the method
+    enum { SITE_IN_METHOD, SITE_IN_INITIALIZER, SITE_IN_LAMBDA } kind;
+};
 
 // Three lists of texts follow, and these are their sizes in bytes. A method is traced if it matches
 // any of the names, and its source matches a glob or is one of the user's files. With no names, or

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "replayer/jvm/protocol.h"
 #include "replayer/jvm/runtime.h"
+#include "replayer/process/counting.h"
 #include "replayer/process/sought.h"
 
 static bool check_status(struct replica_status status)
@@ -81,6 +82,8 @@ static const struct response_shape shapes[] = {
                                .check = check_waypoint},
     [JVM_RESPONSE_PATH_THREAD] = {.tail = TAIL_TEXTS, .least_texts = 1},
     [JVM_RESPONSE_PATH] = {.tail = TAIL_WORDS},
+    [JVM_RESPONSE_SITE] = {.head = sizeof(struct jvm_site), .tail = TAIL_TEXTS, .least_texts = 1},
+    [JVM_RESPONSE_HITS] = {.head = sizeof(struct site_hits), .tail = TAIL_NONE},
     [JVM_RESPONSE_CLASS] = {.tail = TAIL_TEXTS, .least_texts = 1},
     [JVM_RESPONSE_SOURCE] = {.tail = TAIL_TEXTS, .check = check_source},
     [JVM_RESPONSE_BOUND] = {.tail = TAIL_NONE},

@@ -143,6 +143,7 @@ struct call_query {
     struct local local;
     uint64_t pivot; // the block around which the local's changes matter
     bool elusive, wants_suspension, looks_ahead;
+    bool wants_trail; // each location that the call has come to before the anchor is a TRAIL
 };
 
 enum { MOST_CHANGES_AT_PIVOT = 16 };
@@ -340,6 +341,8 @@ enum node_response_type {
     RESPONSE_AWAITER,   // like a CALLER, for the `await` itself; it comes before its callers
     RESPONSE_BY_RUNNER, // in place of those two, if a test runner has scheduled the task
     RESPONSE_CALL_HISTORY,
+    RESPONSE_TRAIL,  // a location in `caller`
+    RESPONSE_EFFORT, // `index` says how many positions were gone over for a trail
     RESPONSE_LOCAL,
     RESPONSE_WATCH_TARGET,
     RESPONSE_CHANGE, // by position `change.index` of its block, or if that is END_OF_TIME,

@@ -96,6 +96,8 @@ static const struct response_shape shapes[] = {
     [RESPONSE_CALL_HISTORY] = {.head = sizeof(struct call_history),
                                .tail = TAIL_NONE,
                                .check = check_call_history},
+    [RESPONSE_TRAIL] = {.tail = TAIL_NONE},
+    [RESPONSE_EFFORT] = {.tail = TAIL_NONE},
     [RESPONSE_LOCAL] = {.head = sizeof(struct local), .tail = TAIL_NONE},
     [RESPONSE_WATCH_TARGET] = {.head = sizeof(struct watch_target), .tail = TAIL_NONE},
     [RESPONSE_CHANGE] = {.tail = TAIL_NONE},

@@ -135,6 +135,12 @@ struct coverage_options {
     void *context;
 
     // The rest may be left zeroed.
+
+    // Unless this is set, a runtime in which counting is slow may stop counting a line after a few
+    // hits, until a test next starts or ends. Where tests run side by side, such a line may then be
+    // missing from some of them.
+    bool is_exact;
+
     const struct test_log *tests; // if they are not those of the recording's own marks
     bool lists_all_lines;         // each line that has code also comes once with no hits
     bool counts_libraries;        // or else `wants` is asked about them in vain

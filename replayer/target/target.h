@@ -46,6 +46,15 @@ struct hit_search {
     size_t enough;
 };
 
+// What has run in one call of a function.
+struct call_trail {
+    location_list locations; // in no order, and perhaps with repeats
+
+    // The call has run too many statements to go over, so only its latest are known. Earlier ones
+    // may be missing.
+    bool is_partial;
+};
+
 struct target_ops {
     size_t size;         // of the runtime's own struct
     bool can_plan_ahead; // plan() and describe() may run on another thread, beside inspection
@@ -128,6 +137,10 @@ struct target_ops {
     bool (*evaluate)(struct target *target, struct evaluation evaluation, struct value *value,
                      struct error *error);
     bool (*thrown)(struct target *target, struct value *value, struct error *error);
+    // Adds what the call in that frame has run before the present, across its awaits and yields. It
+    // replays the call.
+    bool (*trail)(struct target *target, struct frame_id frame, struct call_trail *trail,
+                  struct error *error);
     // The names that may follow a dot after that expression. NULL means those of its variables.
     bool (*member_names)(struct target *target, struct evaluation owner, text_list *names,
                          struct error *error);

@@ -103,6 +103,25 @@ bool debugger_thrown(struct debugger *debugger, struct value *value, struct erro
 bool debugger_member_names(struct debugger *debugger, struct evaluation owner, text_list *names,
                            struct error *error);
 
+// A line that a call has run.
+struct call_line {
+    struct source source;
+    int line; // from 0, as in a spot
+};
+
+struct call_lines {
+    ARRAY(struct call_line)
+    lines;                   // in the originals if there is a source map; each once, in order
+    struct call_trail trail; // the same in the code that ran, and whether any may be missing
+};
+
+// Lists the lines of a frame's function that have run in this very call before the present, across
+// its awaits and yields. That takes a replay of the call, which a client can cancel. `lines` starts
+// zeroed, and is to be freed even after a failure.
+bool debugger_lines_of_call(struct debugger *debugger, struct frame_id frame,
+                            struct call_lines *lines, struct error *error);
+void call_lines_free(struct call_lines *lines);
+
 // These two need no replay process.
 char *debugger_member_expression(const struct debugger *debugger, const char *owner,
                                  const char *name);

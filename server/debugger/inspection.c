@@ -3,6 +3,8 @@
 #include "replayer/target/inspector_ops.h"
 #include "server/debugger/state.h"
 
+#include <stdlib.h>
+
 static bool describe_present(struct target *target, struct error *error)
 {
     return target->present->is_described || target->ops->describe(target, target->present, error);
@@ -63,6 +65,47 @@ bool debugger_member_names(struct debugger *debugger, struct evaluation owner, t
 {
     struct target *target = debugger->target;
     return INSPECT(debugger, error, target->ops->member_names(target, owner, names, error));
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+    const struct call_line *a = left, *b = right;
+    return a->source.original - b->source.original ?: (a->line > b->line) - (a->line < b->line);
+}
+
+// All the locations are in one function, and so in one script.
+static void list_lines(const struct scripts *scripts, struct call_lines *call)
+{
+    ARRAY_EACH (location, &call->trail.locations) {
+        struct source_spot original = scripts_original(scripts, *location);
+        if (original.source.code && !code_is_made_up(original.source.code, location->spot))
+            ARRAY_PUSH(&call->lines,
+                       (struct call_line){.source = original.source, .line = original.spot.line});
+    }
+    struct call_line *lines = call->lines.items;
+    size_t kept = 0;
+    if (lines)
+        qsort(lines, call->lines.count, sizeof *lines, compare_lines);
+    ARRAY_EACH (line, &call->lines)
+        if (!kept || compare_lines(line, &lines[kept - 1]))
+            lines[kept++] = *line;
+    call->lines.count = kept;
+}
+
+bool debugger_lines_of_call(struct debugger *debugger, struct frame_id frame,
+                            struct call_lines *lines, struct error *error)
+{
+    struct target *target = debugger->target;
+    if (!INSPECT(debugger, error, target->ops->trail(target, frame, &lines->trail, error)))
+        return false;
+    list_lines(&target->scripts, lines);
+    return true;
+}
+
+void call_lines_free(struct call_lines *lines)
+{
+    ARRAY_FREE(&lines->lines);
+    ARRAY_FREE(&lines->trail.locations);
 }
 
 char *debugger_member_expression(const struct debugger *debugger, const char *owner,

@@ -93,6 +93,7 @@ static bool gather(struct gathering *gathering, bool counts_libraries, struct er
                                        .on_line = take_line,
                                        .context = gathering,
                                        .tests = &gathering->request->tests.log,
+                                       .is_exact = true,
                                        .lists_all_lines = true,
                                        .counts_libraries = counts_libraries,
                                        .wants = wants,

@@ -1,10 +1,8 @@
 // The query `source`: the user's code, with how often each line ran.
+#include "base/regex.h"
 #include "server/queries/listings.h"
 
 #include <stdlib.h>
-
-#define PCRE2_CODE_UNIT_WIDTH 8
-#include <pcre2.h>
 
 enum {
     LINES_AROUND = 10,
@@ -12,17 +10,13 @@ enum {
     MOST_LINES = 20000,
     MOST_MATCHES = 1000,
     LONGEST_TEXT = 2000, // of a line, in bytes
-    MOST_BACKTRACKS = 1000000,
-    REASON_SIZE = 256,
 };
 
 struct showing {
     const struct query_request *request;
-    char *script; // or NULL
-    int line;     // or 0
-    pcre2_code *pattern;
-    pcre2_match_data *match;
-    pcre2_match_context *limits;
+    char *script;          // or NULL
+    int line;              // or 0
+    struct regex *pattern; // or NULL
     size_t found, most;
 };
 
@@ -43,39 +37,19 @@ static bool check_script(const char *option, const char *text, struct error *err
     return is_valid;
 }
 
-static pcre2_code *compile_pattern(const char *text, struct error *error)
+static bool parse_pattern(const char *text, struct showing *showing, struct error *error)
 {
-    int code;
-    size_t offset;
-    pcre2_code *pattern = pcre2_compile((PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED,
-                                        PCRE2_UTF | PCRE2_UCP, &code, &offset, NULL);
-    if (pattern)
-        return pattern;
-    PCRE2_UCHAR reason[REASON_SIZE];
-    pcre2_get_error_message(code, reason, sizeof reason);
-    fail_as(error, ERROR_INVALID, "--grep takes a regular expression: %s, at offset %zu of \"%s\"",
-            (const char *)reason, offset, text);
-    return NULL;
+    showing->pattern = text ? regex_compile(text, error) : NULL;
+    return !text || showing->pattern;
 }
 
 static bool check_pattern(const char *option, const char *text, struct error *error)
 {
     (void)option;
-    pcre2_code *pattern = compile_pattern(text, error);
-    bool is_valid = pattern != NULL;
-    pcre2_code_free(pattern);
+    struct showing showing = {0};
+    bool is_valid = parse_pattern(text, &showing, error);
+    regex_free(showing.pattern);
     return is_valid;
-}
-
-static bool prepare_search(struct showing *showing, const char *text, struct error *error)
-{
-    if (!text)
-        return true;
-    showing->pattern = compile_pattern(text, error);
-    showing->match = pcre2_match_data_create(1, NULL);
-    showing->limits = pcre2_match_context_create(NULL);
-    pcre2_set_match_limit(showing->limits, MOST_BACKTRACKS);
-    return showing->pattern != NULL;
 }
 
 static void emit_summary(struct showing *showing, const struct listing *listing)
@@ -121,22 +95,6 @@ static void emit_line(struct showing *showing, const struct listing *listing, si
     query_emit(showing->request, item);
 }
 
-static bool emit_if_matching(struct showing *showing, const struct listing *listing, size_t index,
-                             struct error *error)
-{
-    struct text_line line = listing->lines.items[index];
-    int result = pcre2_match(showing->pattern, (PCRE2_SPTR)line.start, line.size, 0, 0,
-                             showing->match, showing->limits);
-    if (result >= 0)
-        emit_line(showing, listing, index, *pcre2_get_ovector_pointer(showing->match));
-    if (result >= 0 || result == PCRE2_ERROR_NOMATCH)
-        return true;
-    PCRE2_UCHAR reason[REASON_SIZE];
-    pcre2_get_error_message(result, reason, sizeof reason);
-    return fail_as(error, ERROR_INVALID, "the pattern could not be tried on line %zu of %s: %s",
-                   index + 1, listing->url, (const char *)reason);
-}
-
 static bool emit_lines(struct showing *showing, const struct listing *listing, struct error *error)
 {
     size_t line = (size_t)showing->line, from = 0, until = listing->lines.count;
@@ -148,10 +106,13 @@ static bool emit_lines(struct showing *showing, const struct listing *listing, s
     if (line && line + LINES_AROUND < until)
         until = line + LINES_AROUND;
     for (size_t i = from; i < until; i++) {
-        if (!showing->pattern)
-            emit_line(showing, listing, i, 0);
-        else if (!emit_if_matching(showing, listing, i, error))
+        struct text_line text = listing->lines.items[i];
+        size_t match = 0;
+        if (showing->pattern &&
+            !regex_search(showing->pattern, text.start, text.size, &match, error))
             return false;
+        if (match != SIZE_MAX)
+            emit_line(showing, listing, i, match);
     }
     return true;
 }
@@ -193,14 +154,12 @@ static json_t *answer_source(struct query_request *request, struct error *error)
     struct showing showing = {.request = request};
     listing_list listings = {0};
     bool done = parse_script(string_member(request->arguments, "script"), &showing, error) &&
-                prepare_search(&showing, string_member(request->arguments, "grep"), error) &&
+                parse_pattern(string_member(request->arguments, "grep"), &showing, error) &&
                 query_select_test_threads(request, error) &&
                 listings_read(request, showing.script, &listings, error) &&
                 emit_all(&showing, &listings, error);
     listings_free(&listings);
-    pcre2_match_context_free(showing.limits);
-    pcre2_match_data_free(showing.match);
-    pcre2_code_free(showing.pattern);
+    regex_free(showing.pattern);
     free(showing.script);
     return done ? json_null() : NULL;
 }

@@ -1,6 +1,7 @@
 // Turns JVMTI's events into hits of the keys that are watched. It numbers the hits of each key from
 // the tape's last event, which gives each hit a point.
 #include "recorder/jvm/agent/internals.h"
+#include "replayer/jvm/agent/coverage.h"
 #include "replayer/jvm/agent/first_versions.h"
 #include "replayer/jvm/agent/sends.h"
 #include "replayer/jvm/agent/watched_keys.h"
@@ -139,6 +140,10 @@ static void on_breakpoint(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jm
 {
     if (!self.in_program)
         return;
+    if (coverage_is_on) {
+        coverage_note_breakpoint(method, index);
+        return;
+    }
     if (tracing) {
         tracer_note_breakpoint(jni, thread, (jvmtiFrameInfo){method, index});
         return;

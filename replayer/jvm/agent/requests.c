@@ -2,8 +2,10 @@
 #include "recorder/syscalls/clocks.h"
 #include "recorder/syscalls/threads.h"
 #include "replayer/agent/fibers.h"
+#include "replayer/agent/hit_counts.h"
 #include "replayer/agent/stopwatch.h"
 #include "replayer/agent/streams.h"
+#include "replayer/jvm/agent/coverage.h"
 #include "replayer/jvm/agent/debugger.h"
 #include "replayer/jvm/agent/sends.h"
 
@@ -142,6 +144,7 @@ void note_event(uint64_t sequence)
 {
     JNIEnv *jni = sampled_jni;
     watchpoints_note_event();
+    coverage_note_event(sequence);
     present_event = sequence;
     present_thread = self.id;
     sampled_jni = NULL;
@@ -275,7 +278,7 @@ static void start_running(JNIEnv *jni, struct message request, const void *data)
     bool has_bounds = request.type <= JVM_REQUEST_SCAN || request.type == JVM_REQUEST_SAMPLE ||
                       request.type == JVM_REQUEST_EXPLAIN || request.type == JVM_REQUEST_MAKINGS ||
                       request.type == JVM_REQUEST_SENDS || request.type == JVM_REQUEST_PATH ||
-                      request.type == JVM_REQUEST_TRACE;
+                      request.type == JVM_REQUEST_COUNT || request.type == JVM_REQUEST_TRACE;
     bool stays_in_event = request.type == JVM_REQUEST_REACH || request.type == JVM_REQUEST_TOUR;
     hits_leave(jni);
     if (request.type != JVM_REQUEST_TOUR)
@@ -312,6 +315,8 @@ static void start_running(JNIEnv *jni, struct message request, const void *data)
         origins_watch_all();
     else if (request.type == JVM_REQUEST_SENDS)
         jvm_sends_start(jni, data, request.size);
+    else if (request.type == JVM_REQUEST_COUNT)
+        coverage_run(jni, data, request.size);
     else if (request.type == JVM_REQUEST_SAMPLE)
         sampler_start(jni);
     else if (request.type == JVM_REQUEST_PATH)
@@ -357,6 +362,7 @@ void jvm_serve(JNIEnv *jni)
     for (;;) {
         await_parking();
         follower_flush();
+        hit_counts_report();
         struct replica_status status = current_status();
         respond(RESPONSE_PARKED, &status, sizeof status);
         while (parked) {

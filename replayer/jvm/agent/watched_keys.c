@@ -1,6 +1,7 @@
 #include "replayer/jvm/agent/watched_keys.h"
 
 #include "recorder/jvm/agent/bytecodes.h"
+#include "replayer/jvm/agent/coverage.h"
 #include "replayer/jvm/agent/first_versions.h"
 
 #include <stdlib.h>
@@ -98,6 +99,7 @@ void watched_keys_bind_class(jclass class)
         if (is_key_in_class(watched[i], id))
             watch_in_class(class, id, watched[i]);
     probes_bind_class(class);
+    coverage_watch_class(class);
     follower_watch_class(class);
     flow_watch_class(class);
     tracer_watch_class(class);
@@ -109,6 +111,7 @@ static void watch_obsolete_method(jmethodID method)
         if (key_beside(watched[i], KEY_NONE, 0) == method_info_of(method)->key)
             watch_method(method, watched[i]);
     probes_bind_method(method);
+    coverage_watch_obsolete(method);
     tracer_watch_method(method);
 }
 

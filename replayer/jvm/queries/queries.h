@@ -41,6 +41,8 @@ bool jvm_query_find_line(struct target *target, const struct line_search *search
                          struct point *point, struct error *error);
 bool jvm_query_sends(const struct query_scope *scope, const struct send_options *options,
                      struct error *error);
+bool jvm_query_coverage(const struct query_scope *scope, const struct coverage_options *options,
+                        struct error *error);
 bool jvm_query_traffic(const struct query_scope *scope, protocol_message_handler *on_message,
                        void *context, struct error *error);
 

@@ -44,6 +44,7 @@ const struct query_ops jvm_query_ops = {
     .waiting = jvm_query_waiting,
     .find_line = jvm_query_find_line,
     .sends = jvm_query_sends,
+    .coverage = jvm_query_coverage,
     .traffic = jvm_query_traffic,
     .diff = jvm_query_diff,
     .profile = jvm_query_profile,

@@ -94,6 +94,7 @@ const struct target_ops jvm_target_ops = {
     .scopes = jvm_op_scopes,
     .variables = jvm_op_variables,
     .evaluate = jvm_op_evaluate,
+    .trail = jvm_op_trail,
     .thrown = jvm_op_thrown,
     .member_names = jvm_op_member_names,
     .member_expression = jvm_op_member_expression,

@@ -139,6 +139,11 @@ void jvm_op_stacks(struct target *target, stack_list *stacks);
 
 void jvm_op_catch_up(struct target *target);
 
+// trails.c
+
+bool jvm_op_trail(struct target *target, struct frame_id frame, struct call_trail *trail,
+                  struct error *error);
+
 // values.c
 
 bool jvm_op_scopes(struct target *target, struct frame_id frame, scope_list *scopes,

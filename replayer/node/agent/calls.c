@@ -14,6 +14,7 @@ struct call_record {
     struct call_history history;
     struct kept_value local;
     bool in_scope, returned, unstarted;
+    struct map trail; // the location of each instruction that it has come to, if that is wanted
     v8_handle generator;
     struct call_record *next; // the next record with the same hash
 };
@@ -25,6 +26,8 @@ static struct call_record plain_call; // the call at the known position's depth
 static struct map suspendable_calls;
 static const struct call_record *wanted_call; // set once the known position has been reached
 static bool entered;                          // a call has begun since the last position
+
+static uint64_t position_count;
 
 // The call that the last position was in, and what is known of its function's instructions.
 static struct {
@@ -38,6 +41,32 @@ static const bool inside = true, outside = false;
 static void report_call_history(void)
 {
     respond(RESPONSE_CALL_HISTORY, &wanted_call->history, sizeof wanted_call->history);
+}
+
+static void report_trail(const struct map *trail)
+{
+    for (size_t i = 0; i < trail->capacity; i++) {
+        const struct caller *location = trail->slots[i].key ? trail->slots[i].value : NULL;
+        if (location)
+            respond_with((struct message){.type = RESPONSE_TRAIL,
+                                          .caller = {.script = (uint64_t)location->script,
+                                                     .line = location->line,
+                                                     .column = location->column}},
+                         NULL, 0);
+    }
+    respond_with((struct message){.type = RESPONSE_EFFORT, .index = position_count}, NULL, 0);
+}
+
+static void extend_trail(struct map *trail, struct call_frame call)
+{
+    v8_object instruction = frame_pointer(call)[BYTECODE_OFFSET_SLOT];
+    if (map_get(trail, instruction))
+        return;
+    struct caller *location = malloc(sizeof *location);
+    if (!location)
+        abort();
+    *location = caller_at(call, false);
+    map_put(trail, instruction, location);
 }
 
 static void notice_entry(v8_object closure, bool begins_call)
@@ -119,6 +148,7 @@ static bool visit_top(struct call_frame call, void *context)
     if (begins || record->returned) {
         keep_value(&record->local, (struct value){.kind = VALUE_UNBORN});
         record->history = (struct call_history){0};
+        map_clear(&record->trail, free);
         record->in_scope = false;
         record->unstarted = true;
     }
@@ -136,6 +166,10 @@ static bool visit_top(struct call_frame call, void *context)
                              same_moment(query.anchor.moment, position->moment);
     if (is_known_position)
         wanted_call = record;
+    if (query.wants_trail && is_known_position)
+        report_trail(&record->trail);
+    if (query.wants_trail && position->kind != POSITION_SUSPEND && position->kind != POSITION_THROW)
+        extend_trail(&record->trail, call);
     if (is_known_position || (record == wanted_call && is_history_complete()))
         report_call_history();
     if (record == wanted_call && is_history_complete())
@@ -164,10 +198,11 @@ static bool check_routine(struct call_frame call, void *routine)
         return false;
     }
     const bool *in_scope = map_get(&scope_by_instruction, base[BYTECODE_OFFSET_SLOT]);
-    *(bool *)routine = in_scope && *in_scope == record->in_scope && !record->unstarted &&
-                       !record->returned &&
-                       (!query.local.offset || base[query.local.offset] == last.local) &&
-                       (!record->generator || *record->generator == generator_in(call));
+    *(bool *)routine =
+        in_scope && *in_scope == record->in_scope && !record->unstarted && !record->returned &&
+        (!query.wants_trail || map_get(&record->trail, base[BYTECODE_OFFSET_SLOT])) &&
+        (!query.local.offset || base[query.local.offset] == last.local) &&
+        (!record->generator || *record->generator == generator_in(call));
     return false;
 }
 
@@ -181,6 +216,7 @@ static void visit(struct moment moment, enum position_kind kind)
     (void)moment;
     HANDLE_SCOPE(debugged);
     bool routine = false;
+    position_count++;
     if (kind == POSITION_PLAIN && !entered && !query.elusive && !query.wants_suspension &&
         current_block() != query.anchor.moment.block)
         each_frame(check_routine, &routine);

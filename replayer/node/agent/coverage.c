@@ -141,9 +141,10 @@ static void report_news(void)
     debugger_leave(suspended);
 }
 
+// WebAssembly has scripts too, for which no bytecode is written.
 void coverage_note_script(v8_handle handle)
 {
-    struct counted_script *script = is_counting ? OUTSIDE(script_of(handle)) : NULL;
+    struct counted_script *script = map_get(&scripts, (uintptr_t)script_id(handle));
     if (!script || !script->is_counted || script->is_announced)
         return;
     script->is_announced = true;

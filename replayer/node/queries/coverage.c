@@ -107,28 +107,44 @@ static void meet_script(struct counting *counting)
     counting->tracer.next_request.follows = any && counting->tally->options->lists_all_lines;
 }
 
-// Compilers add statements, which a map can only place at a bracket or a comment nearby.
+static const char *skip_spaces(const char *text)
+{
+    return text + strspn(text, " \t");
+}
+
+static bool declares_function(const char *line)
+{
+    static const char *const modifiers[] = {"export ", "default ", "async "};
+    const char *rest = skip_spaces(line);
+    for (size_t i = 0; i < COUNT_OF(modifiers); i++)
+        if (starts_with(rest, modifiers[i]))
+            rest = skip_spaces(rest + strlen(modifiers[i]));
+    return starts_with(rest, "function ") || starts_with(rest, "function*");
+}
+
+// Compilers add statements, as to export a function. A map places those at its name, or at a
+// bracket or a comment nearby.
 static bool can_start_statement(struct text_line line, int column)
 {
     size_t at = 0;
     for (int units = 0; at < line.size && (units < column || !utf16_units(line.start[at])); at++)
         units += utf16_units(line.start[at]);
-    while (at < line.size && strchr(" \t", line.start[at]))
-        at++;
-    const char *rest = line.start + at;
-    return at < line.size && !strchr("})]", *rest) && !starts_with(rest, "//") &&
+    const char *rest = skip_spaces(line.start + at);
+    if (declares_function(line.start) && !memchr(line.start, '(', at))
+        return false;
+    return rest < line.start + line.size && !strchr("})]", *rest) && !starts_with(rest, "//") &&
            !starts_with(rest, "/*");
 }
 
 // V8 gives every way out of a function a statement, at its end. That is the only one that a
-// `return` has if its value is at hand already.
+// `return` has if the statement before has left its value at hand.
 static bool is_written(const struct chosen_source *chosen, struct spot spot, bool is_return)
 {
     if ((size_t)spot.line >= chosen->lines.count)
         return false;
     struct text_line line = chosen->lines.items[spot.line];
     if (is_return)
-        return memmem(line.start, line.size, "return ", strlen("return ")) != NULL;
+        return starts_with(skip_spaces(line.start), "return ");
     return chosen->source.original == OWN_TEXT || can_start_statement(line, spot.column);
 }
 
@@ -160,6 +176,8 @@ static placed_list place_statements(const struct counting *counting)
             continue;
         struct source_spot own = {.source = {.code = code, .original = OWN_TEXT},
                                   .spot = {.line = location.line, .column = location.column}};
+        if (counting->statements.items[site].is_return && own.spot.column > 0)
+            own.spot.column--; // V8 places it just after its last character.
         struct source_spot original = code_original(code, own.spot);
         place_in(counting, site, own, &placed);
         if (original.source.original != OWN_TEXT)

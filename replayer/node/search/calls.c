@@ -3,7 +3,32 @@
 // back.
 #include "replayer/node/search/state.h"
 
+#include <stdlib.h>
+
 enum { FIRST_WIDTH = 256, GROWTH = 8 };
+
+// A trail is followed no further back once a try has gone over this many positions.
+enum { TRAIL_PATIENCE = 50000, LONGEST_TRAIL = 1 << 20 };
+
+struct following {
+    struct answer history;
+    struct cursor_trail *trail; // or NULL
+    uint64_t effort;
+};
+
+static void take_response(void *context, struct message response, const void *data)
+{
+    struct following *following = context;
+    struct cursor_trail *trail = following->trail;
+    if (response.type == RESPONSE_EFFORT)
+        following->effort = response.index;
+    if (response.type == RESPONSE_TRAIL && trail && trail->locations.count < LONGEST_TRAIL)
+        ARRAY_PUSH(&trail->locations,
+                   (struct cursor_location){.script = (int)response.caller.script,
+                                            .line = response.caller.line,
+                                            .column = response.caller.column});
+    replica_take_answer(&following->history, response, data);
+}
 
 // Changes the position's index to count only those in its block that look the same.
 static bool turn_into_hit(struct cursor *cursor, struct position *position, struct error *error)
@@ -24,8 +49,8 @@ static bool is_known(const struct call_query *query, const struct call_history *
            (field->moment.block && (!query->local.offset || field->moment.block < query->pivot));
 }
 
-bool calls_follow(struct cursor *cursor, struct call_query query, struct call_history *history,
-                  const struct position *field, struct error *error)
+static bool follow(struct cursor *cursor, struct call_query query, struct call_history *history,
+                   const struct position *field, struct cursor_trail *trail, struct error *error)
 {
     if (!turn_into_hit(cursor, &query.anchor, error))
         return false;
@@ -43,15 +68,46 @@ bool calls_follow(struct cursor *cursor, struct call_query query, struct call_hi
         from = until > from ? segments_skip_forward(cursor, &runs, from, until) : from;
         struct replica *copy =
             cursor_configure(cursor, cursor_reach(cursor, from, error), FOR_WALKING, error);
-        struct answer answer = {
-            .type = RESPONSE_CALL_HISTORY, .data = history, .size = sizeof *history};
+        struct following following = {
+            .history = {.type = RESPONSE_CALL_HISTORY, .data = history, .size = sizeof *history},
+            .trail = trail};
+        struct observer observer = {.handle = take_response, .context = &following};
         struct message request = {.type = REQUEST_FOLLOW, .size = sizeof query};
-        bool fine = copy && replica_ask(copy, request, &query, &answer, error);
+        if (trail)
+            trail->locations.count = 0;
+        bool fine = copy && replica_run(copy, request, &query, observer, error);
         replica_free(copy);
-        if (!fine || !answer.given)
+        if (!fine || !following.history.given)
             return fine && replica_fail_unexpected(OUTCOME_STOPPED, error);
+        if (following.effort > TRAIL_PATIENCE)
+            break;
     }
     if (from == 1 && !history->first.moment.block) // A module's call has no start.
         history->first = history->earliest;
     return true;
+}
+
+bool calls_follow(struct cursor *cursor, struct call_query query, struct call_history *history,
+                  const struct position *field, struct error *error)
+{
+    return follow(cursor, query, history, field, NULL, error);
+}
+
+bool cursor_find_trail(struct cursor *cursor, size_t frame, struct cursor_trail *trail,
+                       struct error *error)
+{
+    struct call_query query = {.wants_trail = true};
+    struct call_history history = {0};
+    frame_list frames = {0};
+    bool fine =
+        origins_go_to_frame(cursor, cursor->present.position, frame, &query.anchor, error) &&
+        positions_read_frames(cursor, &query.anchor, &frames, NULL, error);
+    if (fine) {
+        query.function = frames.items->function;
+        query.elusive = frames.items->elusive;
+    }
+    free(frames.items);
+    fine = fine && follow(cursor, query, &history, &history.first, trail, error);
+    trail->is_partial = !history.first.moment.block;
+    return fine;
 }

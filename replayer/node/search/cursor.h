@@ -110,6 +110,16 @@ struct cursor_filter {
 bool cursor_find_edge(struct cursor *cursor, bool is_end, struct cursor_filter filter,
                       struct position *position, struct error *error);
 
+struct cursor_trail {
+    ARRAY(struct cursor_location) locations;
+    bool is_partial; // the call began too many positions ago to be followed from its start
+};
+
+// Finds the locations that the call in a frame of the present has come to, before the one where it
+// is. The caller frees the list even after a failure.
+bool cursor_find_trail(struct cursor *cursor, size_t frame, struct cursor_trail *trail,
+                       struct error *error);
+
 // Checks quickly that the watchpoint's expression names something.
 bool cursor_can_follow(struct cursor *cursor, const struct cursor_watchpoint *watchpoint,
                        struct error *error);

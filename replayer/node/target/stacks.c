@@ -3,6 +3,7 @@
 #include "replayer/node/target/values.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 enum { THE_THREAD = 1 }; // a target has only one
 
@@ -83,6 +84,28 @@ bool node_scopes(struct target *target, struct frame_id frame, scope_list *scope
     json_array_foreach (json_object_get(call, "scopeChain"), index, scope)
         ARRAY_PUSH(scopes, scope_of(node, scope, frame.index));
     return true;
+}
+
+// A caller's own statement is under way, so it counts too.
+bool node_trail(struct target *target, struct frame_id frame, struct call_trail *trail,
+                struct error *error)
+{
+    struct node_target *node = node_target(target);
+    const json_t *call = node_call_frame(node, frame.index, error);
+    if (!call)
+        return false;
+    if (frame.index)
+        ARRAY_PUSH(&trail->locations, inspector_location(json_object_get(call, "location")));
+    target->stop_planning(target->context);
+    struct cursor_trail found = {0};
+    bool is_found = cursor_find_trail(node->cursor, frame.index, &found, error);
+    ARRAY_EACH (each, &found.locations)
+        ARRAY_PUSH(&trail->locations,
+                   (struct location){.script = each->script,
+                                     .spot = {.line = each->line, .column = each->column}});
+    trail->is_partial = found.is_partial;
+    free(found.locations.items);
+    return is_found;
 }
 
 bool node_thrown(struct target *target, struct value *value, struct error *error)

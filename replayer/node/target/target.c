@@ -106,6 +106,7 @@ const struct target_ops node_target_ops = {
     .scopes = node_scopes,
     .variables = node_variables,
     .evaluate = node_evaluate,
+    .trail = node_trail,
     .thrown = node_thrown,
     .member_names = node_member_names,
     .member_expression = node_member_expression,

@@ -177,6 +177,8 @@ value_list node_values_of(const json_t *objects);
 void node_stacks(struct target *target, stack_list *stacks);
 bool node_scopes(struct target *target, struct frame_id frame, scope_list *scopes,
                  struct error *error);
+bool node_trail(struct target *target, struct frame_id frame, struct call_trail *trail,
+                struct error *error);
 bool node_thrown(struct target *target, struct value *value, struct error *error);
 
 // variables.c
