@@ -101,6 +101,17 @@ uint32_t branches_find_skipped(const struct graph *graph, uint32_t branch, enum 
     return 0;
 }
 
+// An arm that only names a variable has no operation of its own for the branch to control.
+uint32_t branches_find_chooser(const struct graph *graph, uint32_t use, uint32_t input)
+{
+    uint32_t branch = graph->last_branch[use], site = graph->operations[use].site;
+    if (branch <= input || rejoin_of(graph, branch) > site)
+        return 0;
+    const struct flow_site *sites = graph->flow->sites;
+    bool is_on_line = sites[graph->operations[branch].site].line == sites[site].line;
+    return is_on_line || rejoin_of(graph, branch) == site ? branch : 0;
+}
+
 bool branches_is_guard(const struct graph *graph, uint32_t branch)
 {
     struct site_range arm = branches_skipped(graph, branch);

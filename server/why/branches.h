@@ -22,5 +22,8 @@ enum { ANY_TARGET = UINT32_MAX };
 uint32_t branches_find_skipped(const struct graph *graph, uint32_t branch, enum flow_site_kind kind,
                                uint32_t target);
 
+// Gives the branch of a conditional expression that has just chosen the operation's input, or 0.
+uint32_t branches_find_chooser(const struct graph *graph, uint32_t use, uint32_t input);
+
 // Says whether all that the branch did was not to leave early, as `if (bad) return` mostly does.
 bool branches_is_guard(const struct graph *graph, uint32_t branch);

@@ -171,6 +171,8 @@ static void add_inputs(const struct graph *graph, uint32_t operation, link_list 
             use = link.via = flow_input(graph->flow, found->frame, ROLE_CALL);
         ARRAY_PUSH(links, link);
         add_skipped_assignments(graph, use, input.operation, links);
+        if (graph_is_users(graph, use))
+            add(links, LINK_INPUT, branches_find_chooser(graph, use, input.operation));
     }
 }
 

@@ -94,6 +94,13 @@ static void put_library_operation(FILE *text, struct inquiry *inquiry, uint32_t 
     phrase_value(text, inquiry, at);
 }
 
+static bool is_plain_result(const struct inquiry *inquiry, struct statement statement)
+{
+    const struct flow_operation *source = &inquiry->flow.operations[statement.source];
+    return source->kind == FLOW_RESULT && !source->object && !source->source &&
+           graph_same_value(&inquiry->graph, statement.source, statement.effect);
+}
+
 static void put_source(FILE *text, struct inquiry *inquiry, struct statement statement)
 {
     uint8_t kind = kind_of(inquiry, statement.source);
@@ -105,8 +112,11 @@ static void put_source(FILE *text, struct inquiry *inquiry, struct statement sta
                graph_same_value(&inquiry->graph, statement.source, statement.effect)) {
         fputs(", from ", text);
         phrase_computation(text, inquiry, statement.source);
+    } else if (is_plain_result(inquiry, statement)) {
+        fputs(", from ", text);
+        phrase_callee(text, inquiry, flow_input(&inquiry->flow, statement.source, ROLE_CALL));
     } else if (statement.source && kind != FLOW_READ) {
-        fputs(": ", text);
+        fputs(", after ", text);
         phrase_operation(text, inquiry, statement.source);
     }
     free(name);

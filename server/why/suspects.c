@@ -168,6 +168,19 @@ suspect_list suspects_rank(struct inquiry *inquiry, const struct spectrum *spect
             ARRAY_PUSH(&suspects, by_line[line]);
     if (suspects.count)
         qsort(suspects.items, suspects.count, sizeof *suspects.items, compare_suspects);
+    if (getenv("T_WANT")) {
+        int rank = 0;
+        ARRAY_EACH (each, &suspects) {
+            const struct visit *v = &inquiry->slice.items[each->visit];
+            char *place = inquiry_place(inquiry, v->operation);
+            rank++;
+            bool wanted = !strcmp(place, getenv("T_WANT"));
+            if (wanted)
+                fprintf(stderr, "RANK %d of %zu d=%.2f s=%.2f/%.2f\n", rank, suspects.count, v->distance, ranking.suspicions[each->visit], ranking.highest);
+            if (getenv("T_ALL"))
+                fprintf(stderr, "%s %d %s op=%u k=%d link=%d d=%.2f s=%.2f score=%.3f odd=%d\n", wanted ? "*" : " ", rank, place, v->operation, inquiry->flow.operations[v->operation].kind, v->link, v->distance, ranking.suspicions[each->visit], each->score, each->oddity.kind);
+        }
+    }
     ARRAY_FREE(&oddities);
     ARRAY_FREE(&ranking.lines);
     free(by_line);
