@@ -21,8 +21,8 @@ static uint32_t find_origin(const struct graph *graph, uint32_t at)
     }
 }
 
-// Nothing that the user's code computes is input, and nor is what a library computes for it while
-// it waits.
+// Nothing that the user's code computes is input, and nor is what a library computes for it with
+// no event in between.
 static bool comes_from_outside(const struct graph *graph, uint32_t origin)
 {
     const struct flow_operation *operation = &graph->operations[origin];
@@ -31,7 +31,8 @@ static bool comes_from_outside(const struct graph *graph, uint32_t origin)
     if (operation->kind == FLOW_CONSTANT || operation->kind == FLOW_UNSEEN)
         return false;
     if (!graph_is_users(graph, origin))
-        return !graph_users_operation(graph, origin);
+        return flow_stretch_of(graph->flow, graph_users_operation(graph, origin))->event !=
+               flow_stretch_of(graph->flow, origin)->event;
     return operation->kind == FLOW_RESUME ||
            (operation->kind == FLOW_PARAMETER &&
             !graph_users_operation(graph, flow_input(graph->flow, origin, ROLE_CALL)));

@@ -113,7 +113,7 @@ pick_list choice_make(struct inquiry *inquiry, const suspect_list *suspects, str
                 (suspects->items[0].oddity.kind ? LEAST_SHARE_BESIDE_ODDITY : LEAST_SHARE);
     }
     ARRAY_EACH (candidate, &candidates) {
-        bool is_wanted = candidate->is_on_way || (!choice.is_final && candidate->score >= least);
+        bool is_wanted = candidate->is_on_way || (!choice.is_final && candidate->score >= least && candidate->score >= T(ABS, 0.1F));
         if (is_wanted && chosen.count + 1 < choice.most)
             ARRAY_PUSH(&chosen, *candidate);
     }

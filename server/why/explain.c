@@ -8,8 +8,6 @@
 
 #include <stdlib.h>
 
-#pragma weak crossing_find
-
 // A crossing is followed only if this many steps are left for its other side.
 enum { LEAST_STEPS = 4, STEPS_BEFORE_CROSSING = 6 };
 
@@ -79,7 +77,7 @@ static bool find_crossing(struct inquiry *inquiry, const suspect_list *suspects,
                           struct arrival *arrival, struct crossing *crossing, struct error *error)
 {
     enum oddity_kind odd = suspects->count ? suspects->items[0].oddity.kind : ODDITY_NONE;
-    if (!crossing_find || (odd && odd != ODDITY_OUTSIDE))
+    if (odd && odd != ODDITY_OUTSIDE)
         return true;
     *arrival = arrivals_find(inquiry);
     if (!arrival->text && !arrival->value)
@@ -109,6 +107,13 @@ static bool cross(struct explanation *explanation, struct leg leg, const struct 
         blame(explanation,
               format_text("The value came from outside the run, from %s.", crossing->channel), 1,
               leg.explains, oddity_name(ODDITY_OUTSIDE));
+        return true;
+    }
+    if (crossing->kind == CROSSING_BY_LIBRARY) {
+        chain->lost = chain->lost
+                          ?: format_text("The trail ends at step %zu: a library of the run had "
+                                         "made that data, and sent it.",
+                                         leg.explains);
         return true;
     }
     if (chain->steps.count + 2 > CHAIN_MOST_STEPS) {

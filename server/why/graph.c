@@ -139,10 +139,21 @@ const char *graph_name(const struct graph *graph, uint32_t operation)
     return graph->flow->texts + graph->operations[operation].name;
 }
 
+const char *graph_text(const struct graph *graph, uint32_t operation)
+{
+    const struct flow_operation *found = &graph->operations[operation];
+    return graph->flow->texts + (found->type == FLOW_STRING ? found->value.text : 0);
+}
+
 uint32_t graph_object(const struct graph *graph, uint32_t operation)
 {
     const struct flow_operation *found = &graph->operations[operation];
     return found->type == FLOW_OBJECT ? (uint32_t)found->value.object : 0;
+}
+
+bool graph_is_function(const struct graph *graph, uint32_t operation)
+{
+    return graph->flow->objects[graph_object(graph, operation)].kind == OBJECT_FUNCTION;
 }
 
 bool graph_same_value(const struct graph *graph, uint32_t a, uint32_t b)

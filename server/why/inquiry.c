@@ -109,6 +109,5 @@ char *inquiry_place(struct inquiry *inquiry, uint32_t operation)
 
 char *inquiry_line_text(struct inquiry *inquiry, uint32_t operation)
 {
-    struct source_line line = inquiry_line(inquiry, operation);
-    return source_line_text(inquiry->debugger, line.source, line.line);
+    return source_lines_text(&inquiry->lines, inquiry_line(inquiry, operation));
 }

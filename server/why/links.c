@@ -114,13 +114,12 @@ static void add_call_inputs(const struct graph *graph, uint32_t operation, link_
     struct flow_inputs inputs = flow_inputs_of(graph->flow, call);
     for (size_t i = 0; i < inputs.count; i++) {
         uint32_t input = inputs.items[i].operation;
-        bool is_callee = inputs.items[i].role == ROLE_CALLEE;
-        ARRAY_PUSH(
-            links,
-            (struct link){.kind = is_callee ? LINK_CALLEE : LINK_INPUT,
+        if (inputs.items[i].role != ROLE_OPERAND && (inputs.items[i].role == ROLE_CALLEE || graph_is_function(graph, input)))
+            continue;
+        ARRAY_PUSH(links, (struct link){.kind = LINK_INPUT,
                           .to = input,
                           .via = graph->operations[operation].kind == FLOW_PARAMETER ? call : 0});
-        if (!is_callee && reads_contents(graph_name(graph, call)))
+        if (reads_contents(graph_name(graph, call)))
             links_add_contents(graph, input, call, links);
     }
     if (graph->operations[operation].kind == FLOW_PARAMETER)
@@ -147,6 +146,12 @@ static void add_skipped_assignments(const struct graph *graph, uint32_t use, uin
     }
 }
 
+static bool calls_users_code(const struct graph *graph, uint32_t call)
+{
+    struct operations frames = graph_callees(graph, call);
+    return frames.count && graph_is_users(graph, frames.items[0]);
+}
+
 static void add_inputs(const struct graph *graph, uint32_t operation, link_list *links)
 {
     static const enum link_kind kinds[FLOW_ROLES] = {[ROLE_SAME] = LINK_SAME,
@@ -163,7 +168,7 @@ static void add_inputs(const struct graph *graph, uint32_t operation, link_list 
             continue;
         }
         // A call is reached only as what let its callee run, and that does not depend on arguments.
-        if (found->kind == FLOW_CALL && input.role != ROLE_CALLEE)
+        if (found->kind == FLOW_CALL && (input.role != ROLE_CALLEE || !calls_users_code(graph, operation)))
             continue;
         uint32_t use = operation;
         struct link link = {.kind = kinds[input.role], .to = input.operation};

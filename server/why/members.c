@@ -70,6 +70,19 @@ static uint32_t last_whole_change(const struct graph *graph, uint32_t read, uint
     return 0;
 }
 
+// An object that was first seen as a member came with its holder, as in a nested literal.
+static uint32_t find_making(const struct graph *graph, uint32_t object, uint32_t before)
+{
+    uint32_t birth = graph->births[object];
+    while (birth < before && graph->operations[birth].kind == FLOW_READ) {
+        before = birth;
+        birth = last_whole_change(graph, birth, 0) ?: graph->births[graph->operations[birth].object];
+    }
+    const struct flow_operation *found = &graph->operations[birth];
+    bool is_unknown = found->kind == FLOW_UNSEEN || (found->kind == FLOW_PARAMETER && !flow_input(graph->flow, birth, ROLE_CALL) && found->name);
+    return birth < before && !is_unknown ? birth : 0;
+}
+
 struct member_source members_find_source(const struct graph *graph, uint32_t read)
 {
     uint32_t write = graph->last_write[read];
@@ -79,9 +92,7 @@ struct member_source members_find_source(const struct graph *graph, uint32_t rea
         return (struct member_source){.write = write, .whole = whole};
     bool is_lost = write && !whole;
     if (!whole)
-        whole = graph->births[graph->operations[read].object];
-    if (whole >= read)
-        whole = 0;
+        whole = find_making(graph, graph->operations[read].object, read);
     write = is_result(graph, whole) ? find_in_inputs(graph, whole, read, 0) : 0;
     return (struct member_source){.write = write, .whole = whole, .is_lost = is_lost};
 }

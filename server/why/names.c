@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-enum { LONGEST_PATH = 8 };
+enum { LONGEST_PATH = 8, LONGEST_HEAD = 1000 };
 
 static bool is_word_byte(char byte)
 {
@@ -25,18 +25,23 @@ static bool has_path(const char *text, const char *path)
     return false;
 }
 
+static char *find_group(const char *pattern, const char *text)
+{
+    struct regex *regex = regex_of_constant(pattern);
+    struct regex_group groups[2];
+    char *found = NULL;
+    if (text && regex_find(regex, text, groups, COUNT_OF(groups)))
+        found = format_text("%.*s", (int)groups[1].size, groups[1].start);
+    regex_free(regex);
+    return found;
+}
+
 // V8 keeps no names of local variables, so one is read from a line that sets only that variable.
 static char *find_only_target(const char *line)
 {
-    struct regex *assignment =
-        regex_of_constant("^(?:(?:const|let|var) +)?([\\w$]+)(?: *: *[\\w$.<>\\[\\]| ]+?)? "
-                          "*(?:[-+*/%|&^]|\\?\\?|\\|\\||&&)?=(?![=>])");
-    struct regex_group groups[2];
-    char *name = NULL;
-    if (line && regex_find(assignment, line, groups, COUNT_OF(groups)))
-        name = format_text("%.*s", (int)groups[1].size, groups[1].start);
-    regex_free(assignment);
-    return name;
+    return find_group("^(?:(?:const|let|var) +)?([\\w$]+)(?: *: *[\\w$.<>\\[\\]| ]+?)? *"
+                      "(?:[-+*/%|&^]|\\?\\?|\\|\\||&&)?=(?![=>])",
+                      line);
 }
 
 // A temporary is used up by its own statement, and a variable outlives it.
@@ -56,12 +61,32 @@ static bool is_last_assignment_on_line(struct inquiry *inquiry, uint32_t assignm
     return true;
 }
 
+// A function's first site stands at its list of parameters. The name is read from there if it and
+// those before it are plain.
+static char *find_parameter(struct inquiry *inquiry, uint32_t parameter)
+{
+    const struct flow_operation *operations = inquiry->flow.operations;
+    int index = 0;
+    for (uint32_t at = operations[parameter].frame + 1; at < parameter; at++)
+        index += operations[at].kind == FLOW_PARAMETER && !operations[at].name;
+    char *pattern = format_text("^(?:async +)?(?:(?:function\\*? *)?[\\w$]* "
+                                "*\\(\\s*(?:[\\w$]+[^,(){}\\[<'\"`]*,\\s*){%d}|%s)([\\w$]+)",
+                                index, index ? "(?!)" : "(?=[\\w$]+ *=>)");
+    const char *rest = source_lines_rest(&inquiry->lines, operations[parameter].site);
+    char *head = format_text("%.*s", LONGEST_HEAD, rest ?: "");
+    char *name = find_group(pattern, head);
+    free(head);
+    free(pattern);
+    return name;
+}
+
 char *names_of_assigned(struct inquiry *inquiry, uint32_t assignment)
 {
     if (*graph_name(&inquiry->graph, assignment))
         return copy_text(graph_name(&inquiry->graph, assignment));
-    if (inquiry->flow.operations[assignment].kind != FLOW_ASSIGN ||
-        !is_last_assignment_on_line(inquiry, assignment))
+    if (inquiry->flow.operations[assignment].kind == FLOW_PARAMETER)
+        return find_parameter(inquiry, assignment);
+    if (!is_last_assignment_on_line(inquiry, assignment))
         return NULL;
     char *line = inquiry_line_text(inquiry, assignment);
     char *name = find_only_target(line);

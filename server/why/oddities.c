@@ -234,6 +234,9 @@ oddity_list oddities_find(const struct inquiry *inquiry)
     for (uint32_t index = 1; index < inquiry->slice.count && index < MOST_VISITS; index++) {
         if (visit_at(inquiry, index)->distance > FURTHEST)
             break;
+        if (visit_at(inquiry, index)->is_loose &&
+            !graph_is_users(&inquiry->graph, visit_at(inquiry, index)->operation))
+            continue;
         struct oddity found[] = {
             find_leak(inquiry, index),          find_stale_read(inquiry, index),
             find_overtaking(inquiry, index),    find_swallowed(inquiry, &endings, index),

@@ -77,14 +77,10 @@ static bool compares_equal_values(const struct graph *graph, uint32_t operation)
 // A piece of the wrong string that the right one also has is unlikely to be at fault.
 static float judge_text(const struct search *search, uint32_t to)
 {
-    const struct flow_operation *operation = &search->graph->operations[to];
-    const struct subject *subject = search->subject;
-    if (!subject->wrong_text || operation->type != FLOW_STRING || !operation->value.text)
+    const char *text = graph_text(search->graph, to);
+    if (!*text || !strstr(graph_text(search->graph, search->subject->wrong), text))
         return 0;
-    const char *text = search->graph->flow->texts + operation->value.text;
-    if (!*text || !strstr(subject->wrong_text, text))
-        return 0;
-    return strstr(subject->right_text, text) ? 0.5F : -0.2F;
+    return strstr(graph_text(search->graph, search->subject->right), text) ? 0.5F : -0.2F;
 }
 
 static float judge_content(const struct search *search, uint32_t write)
@@ -113,7 +109,9 @@ static float length_in_library(const struct search *search, uint32_t from, struc
     if (is_in_assertion && link.kind == LINK_INPUT && compares_equal_values(search->graph, from))
         return 2;
     if (link.kind == LINK_CONTENT)
-        return is_in_assertion ? 1.5F : lengths[link.kind];
+        return is_in_assertion ? 1.5F : 0.6F;
+    if (link.kind == LINK_CALLEE || (link.kind == LINK_HOLDER && !is_in_assertion))
+        return lengths[link.kind];
     if (link.kind == LINK_CONTROL || link.kind == LINK_CALLER)
         return is_in_assertion ? 0.12F : 0.4F;
     return lengths[link.kind] / 4;
@@ -151,6 +149,10 @@ static uint32_t add_visit(struct search *search, struct offer offer, bool is_via
                           .is_via = is_via,
                           .is_guess = parent->is_guess || link_is_guess(offer.link.kind),
                           .is_data = parent->is_data && offer.link.kind <= LINK_KEY};
+
+    bool is_from_library = !graph_is_users(search->graph, parent->operation) &&
+                           parent->operation < search->subject->operation;
+    visit.is_loose = parent->is_loose || (is_from_library && offer.link.kind > LINK_ORIGIN);
 
     // An assertion's own branches are how it compares.
     if (offer.link.to > search->subject->operation && !graph_is_users(search->graph, offer.link.to))

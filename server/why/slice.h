@@ -15,6 +15,7 @@ struct visit {
     float distance;
     bool is_via;   // the parent's value only passed through this operation
     bool is_guess; // so is a link on the way here
+    bool is_loose; // the way here has gone through what a library keeps for itself
     bool is_data;  // no link on the way here is a branch or a call
 };
 

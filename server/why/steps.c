@@ -23,7 +23,7 @@ static bool is_worth_telling(struct inquiry *inquiry, uint32_t operation)
 {
     uint8_t kind = kind_of(inquiry, operation);
     if (!graph_is_users(&inquiry->graph, operation))
-        return kind == FLOW_WRITE && operation == graph_users_operation(&inquiry->graph, operation);
+        return false;
     if (kind != FLOW_ASSIGN)
         return kind != FLOW_PARAMETER && kind != FLOW_ENTER && kind != FLOW_UNSEEN;
     char *name = names_of_assigned(inquiry, operation);
@@ -55,7 +55,8 @@ static struct statement find_statement(struct inquiry *inquiry, uint32_t visit)
     if (!first)
         first = visit;
     for (uint32_t at = visit;; at = visits[at].parent) {
-        if (is_worth_telling(inquiry, visits[at].operation) ||
+        bool is_handler = kind_of(inquiry, visits[at].operation) == FLOW_CATCH && at != visit;
+        if ((is_worth_telling(inquiry, visits[at].operation) && !is_handler) ||
             !graph_is_users(&inquiry->graph, statement.effect))
             statement = (struct statement){.effect = visits[at].operation, .visit = &visits[at]};
         if (at == first)
@@ -108,8 +109,8 @@ static void put_source(FILE *text, struct inquiry *inquiry, struct statement sta
         kind == FLOW_READ ? names_of_input(inquiry, statement.source, statement.source) : NULL;
     if (name) {
         fprintf(text, ", from `%s`", name);
-    } else if (kind == FLOW_COMPUTE &&
-               graph_same_value(&inquiry->graph, statement.source, statement.effect)) {
+    } else if (kind == FLOW_COMPUTE && (kind_of(inquiry, statement.effect) == FLOW_CALL ||
+               graph_same_value(&inquiry->graph, statement.source, statement.effect))) {
         fputs(", from ", text);
         phrase_computation(text, inquiry, statement.source);
     } else if (is_plain_result(inquiry, statement)) {
@@ -136,6 +137,12 @@ static void put_literal_member(FILE *text, struct inquiry *inquiry, const struct
     uint32_t read = inquiry->slice.items[visit->parent].operation;
     if (visit->link != LINK_ORIGIN || kind_of(inquiry, read) != FLOW_READ)
         return;
+    if (kind_of(inquiry, visit->operation) == FLOW_RESULT &&
+        inquiry->flow.operations[visit->operation].object) {
+        fputs(", after which ", text);
+        phrase_operation(text, inquiry, read);
+        return;
+    }
     bool is_missing = inquiry->flow.operations[read].type == FLOW_UNDEFINED;
     fputs(is_missing ? ", without " : ", in which ", text);
     phrase_member(text, inquiry, read);
@@ -158,6 +165,12 @@ static void put_subject(FILE *text, struct inquiry *inquiry)
         fputs(i ? " and " : "", text);
         phrase_input(text, inquiry, subject->arguments.items[i], subject->operation);
     }
+    if (subject->wrong < subject->operation)
+        return;
+    fputs(", in which ", text);
+    phrase_operation(text, inquiry, subject->wrong);
+    fputs(" against ", text);
+    phrase_value(text, inquiry, subject->right);
 }
 
 char *steps_describe(struct inquiry *inquiry, uint32_t visit)

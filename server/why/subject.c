@@ -82,56 +82,52 @@ static void find_arguments(struct subject *subject, const struct graph *graph, u
     uint32_t before = depth < LONGEST_CALL_CHAIN ? chained_call(graph, call) : 0;
     if (before)
         find_arguments(subject, graph, before, depth + 1);
-    else
-        add_seed(subject, LINK_HOLDER, flow_input(graph->flow, call, ROLE_HOLDER), 1);
+
+    // In `total.should.equal(5)` a getter is the first call, and its receiver is the value.
+    uint32_t holder = flow_input(graph->flow, call, ROLE_HOLDER);
+    if (!before && depth && holder && !flow_input(graph->flow, call, ROLE_OPERAND))
+        ARRAY_PUSH(&subject->arguments, holder);
     struct flow_inputs inputs = flow_inputs_of(graph->flow, call);
     for (size_t i = 0; i < inputs.count; i++)
         if (inputs.items[i].role == ROLE_OPERAND)
             ARRAY_PUSH(&subject->arguments, inputs.items[i].operation);
 }
 
-static const char *text_of(const struct graph *graph, uint32_t at)
+static bool take_difference(struct subject *subject, const struct graph *graph, uint32_t wrong, uint32_t right)
 {
-    const struct flow_operation *operation = &graph->operations[at];
-    bool has_text = operation->type == FLOW_STRING && operation->value.text;
-    return has_text ? graph->flow->texts + operation->value.text : NULL;
-}
-
-static bool take_texts(struct subject *subject, const struct graph *graph, uint32_t wrong,
-                       uint32_t right)
-{
-    if (!text_of(graph, wrong) || !text_of(graph, right) || graph_same_value(graph, wrong, right))
+    uint8_t type = graph->operations[right].type;
+    if (!wrong || type == FLOW_NO_VALUE || type == FLOW_OBJECT || graph_same_value(graph, wrong, right))
         return false;
-    subject->wrong_text = text_of(graph, wrong);
-    subject->right_text = text_of(graph, right);
+    subject->wrong = wrong;
+    subject->right = right;
     return true;
 }
 
-// A deep comparison stops at the first members that differ.
-static void find_differing_texts(struct subject *subject, const struct graph *graph, int32_t script)
+// Gives the library's read of a member from which an operand has its value, or 0.
+static uint32_t find_member_read(const struct graph *graph, uint32_t at)
 {
-    if (take_texts(subject, graph, subject->actual, subject->expected))
-        return;
-    for (uint32_t at = subject->operation + 1; at < graph->flow->operation_count; at++) {
-        uint32_t pair[2], count = 0;
-        struct flow_inputs inputs = flow_inputs_of(graph->flow, at);
-        for (size_t i = 0; i < inputs.count && count < 2; i++)
-            if (inputs.items[i].role == ROLE_OPERAND && text_of(graph, inputs.items[i].operation))
-                pair[count++] = inputs.items[i].operation;
-        if (count < 2)
-            continue;
-        int right = is_literal(graph, pair[1], script, 0);
-        if (right != is_literal(graph, pair[0], script, 0) &&
-            graph_users_operation(graph, links_first_source(graph, pair[!right])) <
-                subject->operation &&
-            take_texts(subject, graph, pair[!right], pair[right]))
-            return;
-    }
+    while (at && graph->operations[at].kind != FLOW_READ)
+        at = flow_input(graph->flow, at, ROLE_SAME);
+    return at;
 }
 
-static bool is_function(const struct graph *graph, uint32_t at)
+// A deep comparison stops at the first members that differ.
+static void find_difference(struct subject *subject, const struct graph *graph, int32_t script)
 {
-    return graph->flow->objects[graph_object(graph, at)].kind == OBJECT_FUNCTION;
+    if (take_difference(subject, graph, subject->actual, subject->expected))
+        return;
+    for (uint32_t at = subject->operation + 1; at < graph->flow->operation_count; at++) {
+        struct flow_inputs inputs = flow_inputs_of(graph->flow, at);
+        if (inputs.count < 2 || inputs.items[inputs.count - 2].role != ROLE_OPERAND)
+            continue;
+        uint32_t pair[] = {find_member_read(graph, inputs.items[inputs.count - 2].operation),
+                           find_member_read(graph, inputs.items[inputs.count - 1].operation)};
+        if (pair[0] < subject->operation || pair[1] < subject->operation || !graph_same_member(graph, pair[0], pair[1]))
+            continue;
+        bool is_second_right = is_literal(graph, pair[1], script, 0);
+        if (take_difference(subject, graph, pair[!is_second_right], pair[is_second_right]))
+            return;
+    }
 }
 
 // An assertion such as `throws` runs the user's code itself, and judges how that ends.
@@ -186,7 +182,7 @@ static void take_call(struct subject *subject, const struct graph *graph)
         bool is_spelled = is_literal(graph, *argument, script, 0) && !is_changed;
         if (is_spelled && (!literals[0] || !subject->actual))
             literals[0] = *argument;
-        else if (!is_spelled && !subject->actual && !is_function(graph, *argument))
+        else if (!is_spelled && !subject->actual && !graph_is_function(graph, *argument))
             subject->actual = *argument;
         else if (!literals[1])
             literals[1] = *argument;
@@ -199,7 +195,7 @@ static void take_call(struct subject *subject, const struct graph *graph)
         add_seed(subject, LINK_INPUT, graph->control[thrown], 0);
     add_seed(subject, LINK_CONTROL, graph->control[subject->operation], subject->actual ? 1 : 0.1F);
     add_callbacks(subject, graph);
-    find_differing_texts(subject, graph, script);
+    find_difference(subject, graph, script);
 }
 
 // Gives the last thing that the goal's statement did, other than take a call's result.

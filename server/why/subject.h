@@ -19,8 +19,8 @@ struct subject {
     // The argument that the program has computed, and the one that the test has spelled out.
     uint32_t actual, expected;
 
-    // The two strings that differed, which may be members of those. Both are NULL if none did.
-    const char *wrong_text, *right_text;
+    // The two values that differed, which may be members of those. Both are 0 if none is known to.
+    uint32_t wrong, right;
 
     ARRAY(struct seed) seeds;
 };

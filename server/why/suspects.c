@@ -87,8 +87,10 @@ static float weight_of(const struct graph *graph, const struct visit *visit)
 {
     const struct flow_operation *operation = &graph->operations[visit->operation];
     if (!graph_is_users(graph, visit->operation))
-        return 0.8F;
-    if (graph->flow->objects[graph_object(graph, visit->operation)].kind == OBJECT_FUNCTION &&
+        return visit->is_loose ? 0.1F : 0.8F;
+    if (operation->kind == FLOW_RESULT && text_is(graph_name(graph, visit->operation), "require"))
+        return 0.05F;
+    if (graph_is_function(graph, visit->operation) &&
         operation->kind != FLOW_CALL)
         return 0.05F;
     if (operation->kind == FLOW_CALL && visit->link == LINK_CALLER)
@@ -176,9 +178,13 @@ suspect_list suspects_rank(struct inquiry *inquiry, const struct spectrum *spect
             rank++;
             bool wanted = !strcmp(place, getenv("T_WANT"));
             if (wanted)
-                fprintf(stderr, "RANK %d of %zu d=%.2f s=%.2f/%.2f\n", rank, suspects.count, v->distance, ranking.suspicions[each->visit], ranking.highest);
+                fprintf(stderr, "RANK %d of %zu d=%.2f s=%.2f/%.2f\n", rank, suspects.count,
+                        v->distance, ranking.suspicions[each->visit], ranking.highest);
             if (getenv("T_ALL"))
-                fprintf(stderr, "%s %d %s op=%u k=%d link=%d d=%.2f s=%.2f score=%.3f odd=%d\n", wanted ? "*" : " ", rank, place, v->operation, inquiry->flow.operations[v->operation].kind, v->link, v->distance, ranking.suspicions[each->visit], each->score, each->oddity.kind);
+                fprintf(stderr, "%s %d %s op=%u k=%d link=%d d=%.2f s=%.2f score=%.3f odd=%d\n",
+                        wanted ? "*" : " ", rank, place, v->operation,
+                        inquiry->flow.operations[v->operation].kind, v->link, v->distance,
+                        ranking.suspicions[each->visit], each->score, each->oddity.kind);
         }
     }
     ARRAY_FREE(&oddities);
