@@ -8,6 +8,8 @@
 #include "replayer/process/responses.h"
 #include "replayer/queries/text_lines.h"
 
+#include <ctype.h>
+
 struct chosen_source {
     struct source source;
     json_t *text;
@@ -112,25 +114,44 @@ static const char *skip_spaces(const char *text)
     return text + strspn(text, " \t");
 }
 
-static bool declares_function(const char *line)
+static const char *skip_modifiers(const char *line)
 {
-    static const char *const modifiers[] = {"export ", "default ", "async "};
+    static const char *const modifiers[] = {"import ", "export ", "default ", "async "};
     const char *rest = skip_spaces(line);
     for (size_t i = 0; i < COUNT_OF(modifiers); i++)
         if (starts_with(rest, modifiers[i]))
             rest = skip_spaces(rest + strlen(modifiers[i]));
+    return rest;
+}
+
+static bool declares_function(const char *line)
+{
+    const char *rest = skip_modifiers(line);
     return starts_with(rest, "function ") || starts_with(rest, "function*");
 }
 
-// Compilers add statements, as to export a function. A map places those at its name, or at a
-// bracket or a comment nearby.
+// A variable may have the name of such a keyword, but then an operator follows it.
+static bool declares_type(const char *line)
+{
+    static const char *const keywords[] = {"interface ", "type ", "declare "};
+    const char *rest = skip_modifiers(line);
+    for (size_t i = 0; i < COUNT_OF(keywords); i++)
+        if (starts_with(rest, keywords[i]))
+            return isalpha((unsigned char)rest[strlen(keywords[i])]) ||
+                   rest[strlen(keywords[i])] == '{';
+    return false;
+}
+
+// Compilers add statements, as to export a function. A map places those at its name, at a bracket
+// nearby, or at whatever the file starts with.
 static bool can_start_statement(struct text_line line, int column)
 {
     size_t at = 0;
     for (int units = 0; at < line.size && (units < column || !utf16_units(line.start[at])); at++)
         units += utf16_units(line.start[at]);
     const char *rest = skip_spaces(line.start + at);
-    if (declares_function(line.start) && !memchr(line.start, '(', at))
+    if (declares_type(line.start) ||
+        (declares_function(line.start) && !memchr(line.start, '(', at)))
         return false;
     return rest < line.start + line.size && !strchr("})]", *rest) && !starts_with(rest, "//") &&
            !starts_with(rest, "/*");

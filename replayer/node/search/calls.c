@@ -8,7 +8,7 @@
 enum { FIRST_WIDTH = 256, GROWTH = 8 };
 
 // A trail is followed no further back once a try has gone over this many positions.
-enum { TRAIL_PATIENCE = 50000, LONGEST_TRAIL = 1 << 20 };
+enum { TRAIL_PATIENCE = 20000, LONGEST_TRAIL = 1 << 20 };
 
 struct following {
     struct answer history;
