@@ -155,7 +155,7 @@ void follower_report_statics(JNIEnv *jni, const char *files, size_t size);
 extern bool flowing;
 void flow_start(JNIEnv *jni, const struct jvm_flow *given, size_t size);
 void flow_watch_class(jclass class);
-void flow_forget_method(jmethodID method); // which has new code
+void flow_forget_method(jmethodID method); // before it is redefined
 void flow_note_event(void);
 void flow_note_hit(struct jvm_point point);
 void flow_note_breakpoint(JNIEnv *jni, jthread thread, jvmtiFrameInfo place,

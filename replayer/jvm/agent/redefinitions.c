@@ -35,8 +35,10 @@ void jvm_redefining_class(jclass class)
         return;
     mocks_note_class(class);
     JVMTI(GetClassMethods, class, &count, &methods);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         first_version_keep(methods[i]);
+        flow_forget_method(methods[i]);
+    }
 }
 
 void jvm_class_redefined(jclass class)
@@ -50,7 +52,6 @@ void jvm_class_redefined(jclass class)
     for (int i = 0; i < count; i++) {
         method_info_refresh(methods[i]);
         probes_unbind(methods[i]);
-        flow_forget_method(methods[i]);
     }
     watched_keys_bind_again(class);
     origins_set_breakpoints();

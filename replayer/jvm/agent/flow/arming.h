@@ -2,7 +2,7 @@
 //
 // A method *waits* with one at its start, and is *traced* from its first call on. While the flow
 // need not be whole, a method that has used up its budget *rests*: it runs at full speed, and only
-// its writes of static fields are seen.
+// its writes of static fields are seen. If those are too many as well, it is left *free*.
 #pragma once
 
 #include "replayer/jvm/agent/flow/code.h"

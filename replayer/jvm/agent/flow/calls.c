@@ -34,6 +34,8 @@ void calls_begin(const struct step *step)
     if (has_holder && !is_unmade(frame_operand(frame, 0)))
         flow_log_input(ROLE_HOLDER, frame_operand(frame, 0));
     frame_log_operands(frame, has_holder);
+    for (int i = has_holder; frame->at->operands[i]; i++)
+        objects_at(object_of(flow_log_at(frame_operand(frame, i))))->handing = frame->call;
     library_begin(step);
 }
 
@@ -141,6 +143,16 @@ static bool find_arguments(const struct step *step, const struct flow_operation 
     return own && !made;
 }
 
+// Gives the lambda or the object whose method the frame runs, or 0.
+static uint32_t worker_of(const struct frame *frame)
+{
+    bool has_this = frame->code->parameter_names[0] == flow_text("this");
+    const struct flow_operation *first = flow_log_at(frame->enter + 1);
+    return object_of(flow_log_at(frame->enter))
+               ?: has_this && first->kind == FLOW_PARAMETER ? object_of(first)
+                                                            : 0;
+}
+
 void calls_enter(struct step *step, struct code *code, uint64_t time)
 {
     static struct flow_operation values[MOST_ARGUMENTS];
@@ -160,6 +172,9 @@ void calls_enter(struct step *step, struct code *code, uint64_t time)
         frame->caller = frame[-1].enter;
         flow_log_at(frame->call)->name = 0;
     }
+
+    // On a thread of a pool no call is under way, and the one that was given the lambda stands in.
+    uint32_t giver = frame->call ?: objects_at(object_of(flow_log_at(frame->enter)))->handing;
     for (int i = 0; i < count; i++) {
         uint32_t source = i < arguments.count ? arguments.shadows[i] : 0;
         if (source && is_unmade(source)) {
@@ -167,19 +182,35 @@ void calls_enter(struct step *step, struct code *code, uint64_t time)
             flow_log_at(source)->value = values[i].value;
         }
         frame->shadows[values[i].key] = frame_log(frame, values[i]);
-        flow_log_input(source ? ROLE_SAME : ROLE_CALL, source ?: frame->call);
+        flow_log_input(source ? ROLE_SAME : ROLE_CALL, source ?: giver);
     }
+}
+
+void calls_note_mock(const struct step *step)
+{
+    struct frame *frame = step->frame;
+    if (*frame->code->parameters == 'L' && frame->code->parameter_names[0] == flow_text("this"))
+        objects_at(object_of(flow_log_at(frame->enter + 1)))->is_mock = true;
+    if (step->task->count > 1 && frame[-1].enter == frame->caller)
+        flow_log_at(frame[-1].call)->name = frame[-1].at->name;
+    frame->is_mocked = true;
+    frame->caller = 0;
 }
 
 void calls_return(const struct step *step)
 {
     const struct frame *frame = step->frame;
-    uint32_t returned = frame_log_same(frame, (struct flow_operation){.kind = FLOW_RETURN},
-                                       *frame->at->operands ? frame_operand(frame, 0) : 0);
+    uint32_t value = *frame->at->operands ? frame_operand(frame, 0) : 0;
+    uint32_t returned =
+        frame->is_mocked
+            ? 0
+            : frame_log_same(frame, (struct flow_operation){.kind = FLOW_RETURN}, value);
     step->task->count--;
     struct frame *caller = frames_top(step->task);
     if (caller && caller->enter == frame->caller)
         caller->outcome = returned;
+    else if (value)
+        objects_at(worker_of(frame))->returned = returned;
 }
 
 // The result of an untraced constructor stands for its object, which `dup` has left on the stack.
@@ -196,6 +227,7 @@ static void complete_construction(const struct step *step)
     else if (frame->at->operands[1])
         result.object = object_of(flow_log_at(made));
     objects_relabel(step->jni, result.object);
+    library_note_made(frame, object_of(&result));
     uint32_t logged = frame_log(frame, result);
     flow_log_input(ROLE_CALL, frame->call);
     if (is_kept)

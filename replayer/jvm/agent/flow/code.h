@@ -37,8 +37,9 @@ struct instruction {
     enum action action;
     uint8_t opcode; // without `wide`
     bool has_breakpoint;
-    bool is_hidden; // a tool has put it in, so it is no operation
-    char result;    // its type, or 0
+    bool is_hidden;        // a tool has put it in, so it is no operation
+    bool answers_for_mock; // it is the call that Mockito makes in place of the method's own code
+    char result;           // its type, or 0
 
     const char *operands; // the type of each, as one character
     int operand_slots;
@@ -58,8 +59,9 @@ struct instruction {
 struct code {
     jmethodID method;
     const struct method_info *info;
-    enum { CODE_WAITING, CODE_TRACED, CODE_RESTING } state; // see arming.h
-    uint32_t hits;                                          // of its breakpoints
+    enum code_state { CODE_WAITING, CODE_TRACED, CODE_RESTING, CODE_FREE } state; // see arming.h
+    uint32_t hits; // of its breakpoints
+    struct patches *patches;
     struct code *next_resting;
 
     // The rest is known once it is decoded.

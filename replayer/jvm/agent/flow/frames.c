@@ -4,7 +4,8 @@
 
 enum { SPARE_SLOTS = 16 };
 
-static void *tasks;
+static void *tasks; // a tree, by id
+static struct task *newest;
 
 static int compare_tasks(const void *left, const void *right)
 {
@@ -23,7 +24,8 @@ struct task *frames_task_of(jthread thread)
     last = malloc(sizeof *last);
     if (!last)
         abort();
-    *last = (struct task){.tid = tid};
+    *last = (struct task){.tid = tid, .older = newest};
+    newest = last;
     tsearch(last, &tasks, compare_tasks);
     return last;
 }
@@ -128,18 +130,17 @@ struct frame *frames_find(const struct step *step, const struct code *code)
     return found;
 }
 
-static const struct code *dropped;
-
-static void drop_in_task(const void *node, VISIT visit, int depth)
+struct task *frames_newest_task(void)
 {
-    (void)depth;
-    struct task *task = *(struct task *const *)node;
-    if (visit != postorder && visit != leaf)
-        return;
+    return newest;
+}
+
+static void drop_in_task(struct task *task, const struct code *code)
+{
     int kept = 0;
     for (int i = 0; i < task->count; i++) {
         struct frame frame = task->frames[i];
-        if (frame.code == dropped)
+        if (frame.code == code)
             continue;
         task->frames[i] = task->frames[kept];
         task->frames[kept++] = frame;
@@ -149,8 +150,8 @@ static void drop_in_task(const void *node, VISIT visit, int depth)
 
 void frames_drop(const struct code *code)
 {
-    dropped = code;
-    twalk(tasks, drop_in_task);
+    for (struct task *task = newest; task; task = task->older)
+        drop_in_task(task, code);
 }
 
 static void log_failed_inputs(const struct frame *frame)
@@ -169,6 +170,28 @@ static void log_failed_inputs(const struct frame *frame)
         frame_log_operands(frame, 0);
 }
 
+// Untraced code may pass on what the user's code has thrown, as it is or as a cause, and in another
+// thread too.
+static void log_origin(JNIEnv *jni, const struct frame *frame, jthrowable thrown)
+{
+    uint32_t object = objects_id(jni, thrown), earlier = objects_at(object)->thrown;
+    if (frame->at->action == ACTION_THROW &&
+        object_of(flow_log_at(frame_operand(frame, 0))) == object) {
+        flow_log_input(ROLE_SAME, frame_operand(frame, 0));
+        return;
+    }
+    if (earlier > frame->call) {
+        flow_log_input(ROLE_SAME, earlier);
+        return;
+    }
+    jthrowable cause = throwable_cause(jni, thrown);
+    if (cause && !earlier)
+        earlier = objects_at(objects_id(jni, cause))->thrown;
+    if (frame->at->action == ACTION_CALL || cause)
+        flow_log_input(ROLE_OPERAND, earlier);
+    log_failed_inputs(frame);
+}
+
 void frames_note_throw(JNIEnv *jni, struct task *task, jthrowable thrown)
 {
     struct frame *frame = frames_top(task);
@@ -179,14 +202,8 @@ void frames_note_throw(JNIEnv *jni, struct task *task, jthrowable thrown)
         return;
     objects_relabel(jni, object_of(&throw));
     frame->outcome = frame_log(frame, throw);
-    uint32_t source = frame->at->action == ACTION_THROW ? frame_operand(frame, 0)
-                      : task->last_throw > frame->call  ? task->last_throw
-                                                        : 0;
-    if (source && is_same_value(flow_log_at(source), &throw))
-        flow_log_input(ROLE_SAME, source);
-    else
-        log_failed_inputs(frame);
-    task->last_throw = frame->outcome;
+    log_origin(jni, frame, thrown);
+    objects_at(object_of(&throw))->thrown = frame->outcome;
 }
 
 // The JVM may wrap a throwable that leaves a native method's callee or a class's initialiser, and
@@ -200,7 +217,7 @@ void frames_unwind(JNIEnv *jni, struct task *task, jthrowable thrown, jmethodID 
         struct frame *frame = frames_top(task);
         bool is_traced =
             frames[i].method == frame->code->method && frames[i].location == frame->at->index;
-        if (is_traced)
+        if (is_traced && !frame->is_mocked)
             frames_note_throw(jni, task, thrown);
         if (frames[i].method == catcher || (i && frames[i].location < 0))
             return;

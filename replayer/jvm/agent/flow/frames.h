@@ -13,6 +13,9 @@ struct frame {
     uint32_t enter;
     uint32_t caller; // the FLOW_ENTER of the traced frame that has called it directly, or 0
 
+    bool has_written; // its call's write of a member has been logged early
+    bool is_mocked;   // so its call counts as one of untraced code
+
     uint32_t *shadows; // of the variables, and then of the stack
     int depth, capacity;
 
@@ -26,9 +29,9 @@ struct frame {
 
 struct task {
     int64_t tid;
+    struct task *older;
     struct frame *frames;
     int count, capacity;
-    uint32_t last_throw;
 };
 
 // What a breakpoint's callback works with.
@@ -40,6 +43,7 @@ struct step {
 };
 
 struct task *frames_task_of(jthread thread);
+struct task *frames_newest_task(void);
 struct frame *frames_top(const struct task *task); // or NULL
 
 // Logs the FLOW_ENTER of a frame that is at that instruction, and has no shadows yet.
@@ -86,12 +90,14 @@ struct flow_operation steps_with_result(const struct step *step, struct flow_ope
 // calls.c. The last two give the shadow of the result.
 void calls_begin(const struct step *step);
 void calls_enter(struct step *step, struct code *code, uint64_t time);
+void calls_note_mock(const struct step *step);
 void calls_return(const struct step *step);
 uint32_t calls_complete(const struct step *step);
 uint32_t calls_make_lambda(const struct step *step);
 
 // tracing.c. The first says whether the flow ends before the frame's next instruction.
 bool tracing_ends_before(const struct frame *frame, const struct instruction *next);
+void tracing_enter_task(const struct task *task); // to which the next operations belong
 uint64_t tracing_time_of(struct jvm_point point);
 
 // expression.c logs the operations of an expression, and gives the last. It gives 0 after a FAULT.

@@ -8,6 +8,12 @@ static bool is_tick(const struct instruction *instruction)
     return strcmp(instruction->owner, "L" TICKS_CLASS ";") == 0;
 }
 
+static bool is_empty_constructor(const struct instruction *call)
+{
+    return *call->member == '<' && (strcmp(call->owner, "Ljava/lang/Object;") == 0 ||
+                                    strcmp(call->owner, "Ljava/lang/Record;") == 0);
+}
+
 static void hide(struct instruction *first, const struct instruction *last)
 {
     for (; first <= last; first++)
@@ -65,6 +71,22 @@ static void hide_front(const struct code *code)
         code->instructions[i].is_hidden = true;
 }
 
+// Mockito's code at the end is `if (answer != null) result = answer.call()`, and a return.
+static void hide_answer(const struct code *code)
+{
+    for (struct instruction *at = code->instructions + code->count - 1; at > code->instructions + 2;
+         at--) {
+        if (strcmp(at->owner, "Ljava/util/concurrent/Callable;") != 0 ||
+            at[-2].opcode != JVM_OPC_ifnull)
+            continue;
+        at->answers_for_mock = true;
+        const struct instruction *end = code_instruction_at(code, at[-2].target);
+        if (end)
+            hide(at - 3, end - 1);
+        return;
+    }
+}
+
 void insertions_hide(struct code *code, const uint8_t *bytes)
 {
     bool has_probes = false;
@@ -76,9 +98,11 @@ void insertions_hide(struct code *code, const uint8_t *bytes)
             has_probes = true;
         } else if (strstr(at->owner, "/MockMethodDispatcher;")) {
             hide_front(code);
-        } else if (strcmp(at->owner, "Ljava/lang/Object;") == 0 && *at->member == '<' &&
-                   at > code->instructions && at[-1].action == ACTION_LOAD) {
-            hide_and_skip(at, at); // Every constructor comes to this one, which does nothing.
+            if (*code->info->name != '<')
+                hide_answer(code);
+        } else if (is_empty_constructor(at) && at > code->instructions &&
+                   at[-1].action == ACTION_LOAD) {
+            hide_and_skip(at, at);
         }
     }
 }

@@ -31,14 +31,16 @@ static const struct library_method methods[] = {
     {MAPS, "computeIfAbsent", 2, EFFECT_GET_OR_MAKE},
     {MAPS, "@(compute|computeIfPresent|merge)", ANY_COUNT, EFFECT_UPDATE},
     {MAPS, "remove", 1, EFFECT_REMOVE},
+    {"java/util/Collections", "@(unmodifiable|synchronized)*", 1, EFFECT_VIEW},
     {MAPS, "@(entrySet|values)", 0, EFFECT_VIEW},
     {MAPS, "@(put*|remove|replace*|clear|poll*|load*)", ANY_COUNT, EFFECT_CHANGE},
     {COLLECTIONS, "@(add|addLast|offer|offerLast|put|push)", 1, EFFECT_ADD},
     {COLLECTIONS, "@(peek*|element|getFirst|getLast|first|last)", 0, EFFECT_PEEK},
     {COLLECTIONS, "@(poll*|take*|pop|remove|removeFirst|removeLast)", ANY_COUNT, EFFECT_TAKE},
     {"@(" COLLECTIONS "|java/lang/Iterable)", "*[iI]terator", 0, EFFECT_VIEW},
-    {COLLECTIONS, "@(add*|offer*|put*|remove*|retainAll|replaceAll|clear|sort|set*|drainTo)",
-     ANY_COUNT, EFFECT_CHANGE},
+    {COLLECTIONS, "@(add*|offer*|put*|remove*|retainAll|replaceAll|clear|sort|set*)", ANY_COUNT,
+     EFFECT_CHANGE},
+    {COLLECTIONS, "drainTo", ANY_COUNT, EFFECT_FILL},
     {ITERATORS, "@(next|previous)", 0, EFFECT_PEEK},
     {ITERATORS, "@(remove|set|add)", ANY_COUNT, EFFECT_CHANGE},
     {"java/util/Map$Entry", "getValue", 0, EFFECT_PEEK},
@@ -55,7 +57,10 @@ static const struct library_method methods[] = {
     {ATOMICS "Array", "get", 1, EFFECT_GET},
     {ATOMICS "Array", "set", 2, EFFECT_SET},
     {"java/lang/*ThreadLocal", "remove", 0, EFFECT_CHANGE},
-    {FUTURES, "@(get|join)", 0, EFFECT_GET},
+    {"java/util/concurrent/*", "@(submit|schedule|supplyAsync|thenApply*|handle*)", ANY_COUNT,
+     EFFECT_START},
+    {FUTURES "Task", "<init>", 1, EFFECT_START},
+    {"@(" FUTURES "|java/util/concurrent/*Task)", "@(get|join)", ANY_COUNT, EFFECT_GET},
     {FUTURES, "complete", 1, EFFECT_SET},
     {FUTURES, "@(complete*|cancel|obtrude*)", ANY_COUNT, EFFECT_CHANGE},
     {"java/lang/System", "getProperty", 1, EFFECT_GET},
@@ -66,6 +71,15 @@ static const struct library_method methods[] = {
     {"java/util/@(Locale|TimeZone)", "setDefault", 1, EFFECT_SET},
     {"java/lang/String@(Builder|Buffer)", "@(append*|insert|delete*|re[pv]*|set*)", ANY_COUNT,
      EFFECT_CHANGE},
+
+    {"java/lang/Appendable", "append", ANY_COUNT, EFFECT_CHANGE},
+    {"java/lang/String*", "getChars", 4, EFFECT_FILL},
+    {"java/io/File@(Writer|OutputStream)", "<init>", ANY_COUNT, EFFECT_NONE},
+    {"java/io/@(*Writer|*OutputStream|PrintStream)", "<init>", ANY_COUNT, EFFECT_VIEW},
+    {"java/io/*@(Writer|Stream)", "@(write*|print*|append|format|newLine)", ANY_COUNT,
+     EFFECT_CHANGE},
+    {"java/@(io|nio/channels|util/zip)/*", "@(read|readFully|inflate|deflate)", ANY_COUNT,
+     EFFECT_FILL},
 
     {"java/lang/System", "@(currentTimeMillis|nanoTime)", 0, EFFECT_CLOCK},
     {"java/time/*", "now", ANY_COUNT, EFFECT_CLOCK},
@@ -85,10 +99,17 @@ static const struct library_method methods[] = {
     {"java/net/*", "@(send|getInputStream|openStream|getResponseCode|accept|getLocalPort)",
      ANY_COUNT, EFFECT_OUTSIDE},
 
+    {"org/mockito/*", "@(when|given|thenReturn|willReturn|doReturn)", 1, EFFECT_STUB},
+
     // What these keep in their fields is of no interest.
     {"java/@(lang/Class|lang/Thread|io/PrintStream|util/stream/*|util/concurrent/!(atomic/*))", "*",
      ANY_COUNT, EFFECT_NONE},
     {"org/@(assertj|hamcrest|junit|mockito|slf4j)/*", "*", ANY_COUNT, EFFECT_NONE},
+
+    // A method with such a name changes a field only to cache what it gives.
+    {"*/atomic/*", "getAnd*", ANY_COUNT, EFFECT_CHANGE},
+    {"*", "@(@(get|is|has|to)?([A-Z]*)|hashCode|equals|compareTo|size|format|matcher)", ANY_COUNT,
+     EFFECT_NONE},
 };
 
 static bool matches(const char *pattern, const char *text)
@@ -108,17 +129,28 @@ static void classify_dynamic(struct instruction *call)
     call->name = flow_text(joins ? "+" : call->member);
 }
 
+// Matching is slow, and most methods are called from many places.
 static const struct library_method *find_method(const struct instruction *call, const char *class)
 {
+    enum { CACHE_SIZE = 1 << 12 };
+    static struct cached_method {
+        const char *owner, *member;
+        int arguments;
+        const struct library_method *method;
+    } cache[CACHE_SIZE];
     int arguments = (int)strlen(call->operands) - has_receiver(call);
-    if (strncmp(class, "java/", strlen("java/")) != 0 &&
-        strncmp(class, "org/", strlen("org/")) != 0)
-        return NULL;
-    for (const struct library_method *each = methods; each < methods + COUNT_OF(methods); each++)
+    struct cached_method *cached = &cache[(call->name + (uint32_t)arguments) % CACHE_SIZE];
+    if (cached->owner == call->owner && cached->member == call->member &&
+        cached->arguments == arguments)
+        return cached->method;
+    *cached = (struct cached_method){
+        .owner = call->owner, .member = call->member, .arguments = arguments};
+    for (const struct library_method *each = methods;
+         !cached->method && each < methods + COUNT_OF(methods); each++)
         if ((each->arguments == ANY_COUNT || each->arguments == arguments) &&
-            matches(each->names, call->member) && matches(each->classes, class))
-            return each;
-    return NULL;
+            matches(each->classes, class) && matches(each->names, call->member))
+            cached->method = each;
+    return cached->method;
 }
 
 void library_classify(struct instruction *call)

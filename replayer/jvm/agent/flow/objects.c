@@ -137,9 +137,11 @@ const struct shape *objects_shape_of(JNIEnv *jni, jobject object)
     return find_shape(jni, object);
 }
 
+// A StringBuilder has a label like a string's, but with a field.
 bool objects_is_value(const struct shape *shape)
 {
-    return shape->label && (shape->label->form == LABEL_STRING || shape->label->form == LABEL_BOX);
+    const struct label_writer *writer = shape->label;
+    return writer && writer->form == (writer->field ? LABEL_BOX : LABEL_STRING);
 }
 
 uint32_t objects_id(JNIEnv *jni, jobject object)
@@ -160,12 +162,12 @@ static void describe_reference(JNIEnv *jni, jobject object, struct flow_operatio
     refresh_slots(jni);
     uint32_t id = slot_of(object)->id;
     const struct shape *shape = id ? objects_at(id)->shape : find_shape(jni, object);
-    const struct label_writer *writer = shape->label;
+    const struct label_writer *writer = objects_is_value(shape) ? shape->label : NULL;
     if (writer && writer->form == LABEL_STRING) {
         operation->type = FLOW_STRING;
         operation->value.text = text_of_string(jni, object, FLOW_LONGEST_TEXT);
         operation->value.length = (uint32_t)JNI(GetStringLength, object);
-    } else if (writer && writer->form == LABEL_BOX) {
+    } else if (writer) {
         const struct shape_field *field = jdk_field(shape, writer->field);
         objects_describe(jni, field->type, read_field(jni, NULL, object, field->id, field->type),
                          operation);

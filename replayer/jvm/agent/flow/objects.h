@@ -13,9 +13,18 @@ struct known_object {
     const struct shape *instances; // of a class, once one has been seen
     bool is_users;                 // it is such a class, or of one
 
+    bool is_mock;       // Mockito has answered for one of its own methods
     uint32_t viewed;    // the collection that it is an iterator, a view or an entry of; or 0
     uint32_t additions; // to it, as a collection without indexes
-    uint32_t closure;   // of a lambda, its own; of a lambda's class, the latest (calls.c)
+    uint32_t writers;   // how many calls that write a member of it may be under way
+    uint32_t worker;    // of a future: the object that was to work out its value
+
+    // These are its latest operations of each kind, or 0.
+    uint32_t handing;  // a FLOW_CALL that was given it
+    uint32_t returned; // to untraced code, by it or by a method of it
+    uint32_t thrown;
+
+    uint32_t closure; // of a lambda, its own; of a lambda's class, the latest (calls.c)
 };
 
 // The pointer is valid until another object gets an id. That of 0 leads to a zeroed one.

@@ -68,16 +68,19 @@ void steps_begin(const struct step *step)
     struct frame *frame = step->frame;
     const struct instruction *at = frame->at;
     frame->outcome = 0;
+    frame->has_written = false;
     frame->call = step->task->count > 1 ? frame[-1].call : 0;
 
     // What `jsr` has pushed is stored as if it were a reference.
-    bool has_values = at->action != ACTION_SHUFFLE && !at->is_hidden &&
+    bool has_values = at->action != ACTION_SHUFFLE && !at->is_hidden && !frame->is_mocked &&
                       (at->action != ACTION_STORE || frame_operand(frame, 0) || at->name);
     int slot = frame->depth - at->operand_slots;
     for (int i = 0; has_values && slot >= 0 && at->operands[i]; slot += slots_of(at->operands[i++]))
         settle(step, slot, type_of_operand(frame, i));
     if (at->action == ACTION_RETURN)
         calls_return(step);
+    else if (at->answers_for_mock)
+        calls_note_mock(step);
     else if (at->action == ACTION_CALL && !at->is_hidden)
         calls_begin(step);
 }
@@ -101,7 +104,7 @@ static uint32_t load(const struct step *step)
     const struct instruction *at = step->frame->at;
     uint32_t *shadow = &step->frame->shadows[at->slot];
     struct flow_operation unseen = {.kind = FLOW_UNSEEN, .name = at->name};
-    if (!*shadow && !at->is_hidden)
+    if (!*shadow && !at->is_hidden && !step->frame->is_mocked)
         *shadow = frame_log(step->frame,
                             with_slot(step, unseen, step->real.variables - at->slot, at->result));
     return *shadow;

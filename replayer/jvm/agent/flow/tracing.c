@@ -1,6 +1,7 @@
 // Logs a flow (replayer/flow/format.h) from the start of the run to its goal.
 #include "replayer/jvm/agent/flow/arming.h"
 #include "replayer/jvm/agent/flow/frames.h"
+#include "replayer/jvm/agent/flow/patches.h"
 #include "replayer/jvm/agent/waypoints.h"
 
 #include <sys/param.h>
@@ -40,18 +41,23 @@ uint64_t tracing_time_of(struct jvm_point point)
     return point.event << FLOW_ORDINAL_BITS | point.ordinal % (1 << FLOW_ORDINAL_BITS);
 }
 
-static struct task *enter_task(jthread thread)
+void tracing_enter_task(const struct task *task)
 {
-    struct task *task = frames_task_of(thread);
     if (stretch.event == present_event && stretch.task == (uint64_t)task->tid &&
         stretch.follows_gap == arming_has_gaps())
-        return task;
+        return;
     bool follows_gap = stretch.follows_gap;
     stretch = (struct flow_stretch){.event = present_event,
                                     .task = (uint64_t)task->tid,
                                     .follows_gap = follows_gap || arming_has_gaps()};
     flow_log_stretch(stretch);
     stretch.follows_gap = arming_has_gaps();
+}
+
+static struct task *enter_task(jthread thread)
+{
+    struct task *task = frames_task_of(thread);
+    tracing_enter_task(task);
     return task;
 }
 
@@ -224,6 +230,7 @@ void flow_start(JNIEnv *jni, const struct jvm_flow *given, size_t size)
     flow_log_start();
     if (!interpreter_prepare(jni))
         fault = "the values in this JVM's frames cannot be traced";
+    patches_prepare();
     waypoints_take_files((const char *)(given + 1), size - sizeof *given);
     enable_event(JVMTI_EVENT_BREAKPOINT);
     enable_event(JVMTI_EVENT_CLASS_PREPARE);
