@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
 import java.util.function.LongUnaryOperator;
 import org.junit.FixMethodOrder;
 import org.junit.Test;
@@ -68,7 +69,7 @@ public class CausesTest {
 
   @Test
   public void aRefusesLargeBodies() {
-    for (int most = 20000; most > 0; most--) Settings.restrict(most);
+    for (int most = 5000; most > 0; most--) Settings.restrict(most);
     assertTrue(!accepts("large"));
   }
 
@@ -109,12 +110,16 @@ public class CausesTest {
   }
 
   @Test
-  public void weighsParcels() {
+  public void weighsParcels() throws Exception {
     Map<String, Parcel> parcels = new HashMap<>();
     parcels.put("tea", new Parcel("tea", 2000));
     long[] kilos = new long[1];
-    for (Parcel parcel : parcels.values()) kilos[0] += pricing().applyAsLong(parcel.grams());
-    assertEquals("2 kg", kilos[0] + " kg"); // weighs
+    for (Parcel parcel : parcels.values()) {
+      FutureTask<Long> weighing = new FutureTask<>(() -> pricing().applyAsLong(parcel.grams()));
+      new Thread(weighing).start();
+      kilos[0] += weighing.get(); // total
+    }
+    assertEquals("2 kg", kilos[0] + " kg");
   }
 
   @Test

@@ -10,7 +10,7 @@
 // A method's budget is in hits of its breakpoints, and falls as the flow grows. The second number
 // is for the writes of a resting method.
 static const struct budget {
-    uint32_t operations; // it holds until the flow has this many
+    uint32_t operations; // it holds until this many have been logged under budgets
     uint32_t hits, writes;
 } budgets[] = {
     {.operations = 100000, .hits = 4000, .writes = 50000},
@@ -22,6 +22,7 @@ static const struct budget {
 
 static void *codes;
 static struct code *resting;
+static uint32_t spent, last_count; // operations under a budget, and all at the last hit
 
 static int compare_codes(const void *left, const void *right)
 {
@@ -51,7 +52,7 @@ static bool wants_breakpoint(const struct code *code, const struct instruction *
 
 static void set_state(struct code *code, enum code_state state)
 {
-    FREED int *indexes = calloc((size_t)code->count + 1, sizeof *indexes);
+    int *indexes = calloc((size_t)code->count + 1, sizeof *indexes);
     if (!indexes)
         abort();
     int count = state == CODE_WAITING;
@@ -60,6 +61,7 @@ static void set_state(struct code *code, enum code_state state)
         if (wants_breakpoint(code, &code->instructions[i]))
             indexes[count++] = code->instructions[i].index;
     patches_set(code->patches, indexes, count);
+    free(indexes);
 }
 
 void arming_watch_class(JNIEnv *jni, jclass class)
@@ -120,10 +122,12 @@ void arming_note_hit(JNIEnv *jni, struct code *code, bool is_whole)
     if (code->state == CODE_WAITING)
         trace(jni, code);
     patches_favour(code->patches);
+    spent += is_whole ? 0 : flow_log_count() - last_count;
+    last_count = flow_log_count();
     if (is_whole)
         return;
     const struct budget *budget = budgets;
-    while (flow_log_count() >= budget->operations)
+    while (spent >= budget->operations)
         budget++;
     code->hits++;
     if (code->state == CODE_RESTING && code->hits > budget->writes)

@@ -145,6 +145,15 @@ static int log_paths(const struct context *context, const char *text, uint32_t p
     return count;
 }
 
+static uint32_t log_over_paths(const struct frame *frame, struct flow_operation operation,
+                               const uint32_t *paths, int count)
+{
+    uint32_t logged = frame_log(frame, operation);
+    for (int i = 0; i < count; i++)
+        flow_log_input(ROLE_OPERAND, paths[i]);
+    return logged;
+}
+
 static uint32_t fail_with(const char *reason)
 {
     respond(JVM_RESPONSE_FAULT, reason, strlen(reason) + 1);
@@ -166,7 +175,7 @@ uint32_t expression_log(struct evaluation *evaluation, const struct frame *frame
         evaluation->frame = frames[depth];
     }
     const struct context context = {.evaluation = *evaluation, .frame = frame};
-    uint32_t paths[MOST_PATHS], call = 0;
+    uint32_t paths[MOST_PATHS];
     bool is_path = false, has_call = strchr(evaluation->at, '(');
     count = log_paths(&context, evaluation->at, paths, &is_path);
     if (is_path)
@@ -177,19 +186,15 @@ uint32_t expression_log(struct evaluation *evaluation, const struct frame *frame
         return fail_with(evaluation->error);
     if (value.type == NAMES_CLASS || !slots_of(value.type))
         return fail_with("the expression has no value");
-    struct flow_operation result =
-        with_value(&context,
-                   (struct flow_operation){.kind = has_call ? FLOW_RESULT : FLOW_COMPUTE,
-                                           .name = has_call ? 0 : name},
-                   value);
-    uint32_t logged = frame_log(
-        frame, has_call ? (struct flow_operation){.kind = FLOW_CALL, .name = name} : result);
-    for (int i = 0; i < count; i++)
-        flow_log_input(ROLE_OPERAND, paths[i]);
-    if (!has_call)
-        return logged;
-    call = logged;
-    logged = frame_log(frame, result);
+    struct flow_operation result = with_value(&context, (struct flow_operation){0}, value);
+    if (!has_call) {
+        result.kind = count ? FLOW_COMPUTE : FLOW_CONSTANT;
+        return log_over_paths(frame, result, paths, count);
+    }
+    uint32_t call = log_over_paths(frame, (struct flow_operation){.kind = FLOW_CALL, .name = name},
+                                   paths, count);
+    result.kind = FLOW_RESULT;
+    uint32_t logged = frame_log(frame, result);
     flow_log_input(ROLE_CALL, call);
     return logged;
 }

@@ -7,8 +7,8 @@
 #include <sys/param.h>
 
 // A whole part of the flow may have this many operations. If they do not reach the goal, the next
-// whole part is nearer to it and half as long.
-enum { FIRST_ALLOWANCE = 800000, LAST_ALLOWANCE = 100000 };
+// whole part is nearer to it and half as long. A whole program is less likely to fit than a test.
+enum { FIRST_ALLOWANCE = 600000, ALLOWANCE_WITHOUT_TEST = 200000, LAST_ALLOWANCE = 100000 };
 
 bool flowing;
 
@@ -18,7 +18,7 @@ static const char *fault; // or NULL
 static struct {
     bool is_on;
     uint32_t allowance, first; // the operation that it began with
-} whole = {.allowance = FIRST_ALLOWANCE};
+} whole;
 
 static struct {
     bool is_watched, is_reached, is_passed;
@@ -226,6 +226,7 @@ void flow_forget_method(jmethodID method)
 void flow_start(JNIEnv *jni, const struct jvm_flow *given, size_t size)
 {
     wishes = *given;
+    whole.allowance = wishes.whole_from ? FIRST_ALLOWANCE : ALLOWANCE_WITHOUT_TEST;
     flowing = true;
     flow_log_start();
     if (!interpreter_prepare(jni))
