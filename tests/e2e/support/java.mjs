@@ -52,6 +52,8 @@ export function compile(folder, name, libraries = JUNIT) {
 /** The command that runs a program which is not recorded, such as a debugger's client. */
 export const javaCommand = (name) => [
   'java',
+  '-XX:TieredStopAtLevel=1',
+  '-XX:+UseSerialGC',
   '-cp',
   classesOf(name, JUNIT),
   name.replaceAll('/', '.'),

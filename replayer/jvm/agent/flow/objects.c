@@ -153,7 +153,7 @@ uint32_t objects_id(JNIEnv *jni, jobject object)
 void objects_relabel(JNIEnv *jni, uint32_t id)
 {
     jobject object = JNI(NewLocalRef, objects_at(id)->reference);
-    if (object)
+    if (object && objects_at(id)->shape)
         flow_log_object_at(id)->label = label_of(jni, object, objects_at(id)->shape);
 }
 
