@@ -13,7 +13,8 @@ struct waiting_options {
     // The events after which the test starts, and at which its runner says that it has failed. They
     // are 0 and END_OF_TIME where there is no such event.
     uint64_t start, until;
-    uint64_t attempt; // at that test, or 0
+    uint64_t attempt;    // at that test, or 0
+    int64_t deadline_ns; // on the steady clock: its time cannot have run out before; or 0
 };
 
 enum link_kind {
@@ -43,7 +44,7 @@ struct wait_link {
     struct location location;
     location_list callers; // the user's frames of a thread, from that one outwards
 
-    uint64_t time;    // as in a flow's operations, or 0
+    uint64_t time;    // of a flow's operations, just after that statement's call; or 0
     uint64_t task;    // of a thread, as in a flow's stretches
     uint64_t attempt; // that it is known to work for, or 0
     size_t others;    // how many more things it waits for besides the next link

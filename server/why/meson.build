@@ -28,6 +28,7 @@ why_sources = files(
   'waits_handoffs.c',
   'waits_loops.c',
   'waits_misses.c',
+  'waits_peers.c',
   'waits_promises.c',
   'waits_syntax.c',
   'waits_text.c',

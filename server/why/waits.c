@@ -52,6 +52,19 @@ static bool is_error_of(const struct mark *mark, const struct failure *failure)
            says_time_ran_out(mark->message);
 }
 
+// Gives the limit that a runner's message names, or 0.
+static int64_t limit_ns_in(const char *message)
+{
+    enum { NANOSECONDS_PER_MS = 1000000, MOST_DIGITS = 9 };
+    for (const char *at = message; *at && *at != '\n'; at++) {
+        size_t digits = strspn(at, "0123456789");
+        if (digits && digits <= MOST_DIGITS && starts_with(at + digits + (at[digits] == ' '), "ms"))
+            return strtoll(at, NULL, 10) * NANOSECONDS_PER_MS;
+        at += digits ? digits - 1 : 0;
+    }
+    return 0;
+}
+
 // A hook's error belongs to no attempt, or to one that has not begun.
 static void find_span(struct trail *trail, const struct test_log *log)
 {
@@ -65,7 +78,11 @@ static void find_span(struct trail *trail, const struct test_log *log)
             !test_name_has_failure(identity, failure) ||
             attempt->start->event > options->failure.event)
             continue;
+        trail->test_start = test_edge(reader_run(trail->request->scope.reader), attempt, false);
         options->start = attempt->start->event;
+        int64_t limit_ns = limit_ns_in(failure->message), start_ns = attempt->start->time_ns;
+        if (limit_ns && start_ns > 0 && start_ns < INT64_MAX - limit_ns)
+            options->deadline_ns = start_ns + limit_ns;
         options->attempt = (uint64_t)attempt->start->attempt;
     }
     ARRAY_EACH (mark, &log->marks) {
@@ -76,19 +93,29 @@ static void find_span(struct trail *trail, const struct test_log *log)
     }
 }
 
-// The process was stopped while it ran the user's code, so the failure has the stack.
-static bool explain_running(struct trail *trail, const struct selected_point *selected)
+// Fills in a link from the stack at the failure.
+static bool read_failure(struct trail *trail, const struct selected_point *selected,
+                         struct wait_link *link)
 {
     stack_list stacks = {0};
     if (!query_go_to(trail->request, selected->at, trail->error) ||
-        !debugger_stacks(trail->request->debugger, &stacks, trail->error))
+        !debugger_stacks(trail->debugger, &stacks, trail->error))
         return false;
-    struct wait_link link = {.kind = LINK_BUSY, .point = trail->options.failure};
+    *link = (struct wait_link){.kind = LINK_BUSY, .point = trail->options.failure};
     for (size_t i = 0; stacks.count && i < stacks.items->frames.count; i++)
         if (stacks.items->frames.items[i].kind == FRAME_LIVE)
-            ARRAY_PUSH(&link.callers, stacks.items->frames.items[i].location);
+            ARRAY_PUSH(&link->callers, stacks.items->frames.items[i].location);
     stack_list_free(&stacks);
-    link.location = link.callers.count ? link.callers.items[0] : link.location;
+    if (link->callers.count)
+        link->location = link->callers.items[0];
+    return true;
+}
+
+static bool explain_running(struct trail *trail, const struct selected_point *selected)
+{
+    struct wait_link link;
+    if (!read_failure(trail, selected, &link))
+        return false;
     trail->waiting.until = link.point;
     if (trail_add_link(trail, &link, "it was still running here")) {
         const char *where = trail_where(trail, trail_place(trail, link.location));
@@ -98,6 +125,20 @@ static bool explain_running(struct trail *trail, const struct selected_point *se
             trail_lose(trail, "no loop of the user's is around the code that was running");
     }
     wait_link_free(&link);
+    return true;
+}
+
+// A runner also fails a test that has taken too long without waiting.
+static bool explain_slowness(struct trail *trail, const struct selected_point *selected)
+{
+    struct wait_link link;
+    if (!read_failure(trail, selected, &link))
+        return false;
+    trail_add_link(trail, &link, "this is the last statement that ran before the time was up");
+    wait_link_free(&link);
+    trail_add_sentence(trail, "None of the user's promises was pending when the time ran out. "
+                              "`reprise profile` shows where the time went.");
+    trail_lose(trail, "no wait of the user's was found");
     return true;
 }
 
@@ -112,6 +153,7 @@ static bool explain(struct trail *trail, const struct selected_point *selected)
     trail->target = fine ? query_go_to(request, NULL, trail->error) : NULL;
     if (!trail->target)
         return false;
+    trail->debugger = request->debugger;
     if (!trail->ops->has_one_timeline && starts_with(trail->failure->message, "still computing"))
         return explain_running(trail, selected);
     if (!trail->ops->waiting(&request->scope, trail->target, &trail->options, &trail->waiting,
@@ -122,7 +164,10 @@ static bool explain(struct trail *trail, const struct selected_point *selected)
         threads_explain(trail);
     else
         promises_explain(trail);
-    return true;
+    if (trail->chain->steps.count || trail->has_failed || trail->ops->has_one_timeline)
+        return true;
+    chain_free(trail->chain);
+    return explain_slowness(trail, selected);
 }
 
 bool waits_explain(struct query_request *request, const struct selected_point *selected,

@@ -31,7 +31,7 @@ bool trail_load_flow(struct trail *trail)
 {
     if (trail->sites || trail->has_failed)
         return !trail->has_failed;
-    struct flow_options options = {.goal = trail->waiting.until};
+    struct flow_options options = {.goal = trail->waiting.until, .test_start = trail->test_start};
     struct error error = {.text = "none of the user's code ran near the end"};
     if (!trail->ops->flow || !options.goal.process ||
         !trail->ops->flow(trail->target, &options, &trail->flow, &error)) {
@@ -42,7 +42,7 @@ bool trail_load_flow(struct trail *trail)
                                 error.text));
         return false;
     }
-    debugger_catch_up(trail->request->debugger);
+    debugger_catch_up(trail->debugger);
     graph_build(&trail->graph, &trail->flow);
     place_sites(trail);
     trail->end = find_end(trail);
@@ -58,6 +58,13 @@ struct place trail_place_of(const struct trail *trail, uint32_t operation)
 uint64_t trail_task_of(const struct trail *trail, uint32_t operation)
 {
     return flow_stretch_of(&trail->flow, operation)->task;
+}
+
+const char *trail_method_of(const struct trail *trail, uint32_t call)
+{
+    const char *name = graph_name(&trail->graph, call);
+    const char *before = strrchr(name, '.') ?: strrchr(name, ' ');
+    return before ? before + 1 : name;
 }
 
 uint32_t trail_holder_of(const struct trail *trail, uint32_t call)
@@ -122,32 +129,39 @@ static bool is_in_same_function(const struct trail *trail, uint32_t site, struct
     return true;
 }
 
-// Of a line's several calls, this takes the first, since a `finally` has a copy for throws later.
+// Of a line's several calls the last is the outermost. A `finally` has a copy for throws later.
 uint32_t trail_site_of(const struct trail *trail, struct call_place call)
 {
+    const struct flow_site *sites = trail->flow.sites;
     uint32_t found = 0;
+    bool has_left_line = false;
     for (uint32_t site = 1; site < trail->flow.site_count; site++) {
-        bool is_in_found =
-            found && trail->flow.sites[found].function == trail->flow.sites[site].function;
-        if (!is_in_found && is_site_of(trail, site, call) && is_in_same_function(trail, site, call))
+        bool is_in_found = found && sites[found].function == sites[site].function;
+        has_left_line = is_in_found && (has_left_line || sites[site].line != sites[found].line);
+        if (!has_left_line && is_site_of(trail, site, call) &&
+            is_in_same_function(trail, site, call))
             found = site;
     }
     return found;
 }
 
+bool trail_is_run_of(const struct trail *trail, uint32_t operation, struct call_place call)
+{
+    uint32_t site = trail->flow.operations[operation].site;
+    if (trail->flow.operations[operation].kind != FLOW_CALL || !is_site_of(trail, site, call))
+        return false;
+    const char *name = trail_method_of(trail, operation);
+    size_t size = call.call.name.end - call.call.name.start;
+    bool has_name =
+        strlen(name) == size && !memcmp(name, call.text->text + call.call.name.start, size);
+    return trail->flow.sites[site].column || has_name || !*name;
+}
+
 static void add_runs(const struct trail *trail, struct call_place call, operation_list *runs)
 {
-    for (uint32_t number = 1; number < trail->end; number++) {
-        const struct flow_operation *operation = &trail->flow.operations[number];
-        if (operation->kind != FLOW_CALL || !is_site_of(trail, operation->site, call))
-            continue;
-        const char *name = graph_name(&trail->graph, number);
-        size_t size = call.call.name.end - call.call.name.start;
-        bool has_name =
-            strlen(name) == size && !memcmp(name, call.text->text + call.call.name.start, size);
-        if (trail->flow.sites[operation->site].column || has_name || !*name)
+    for (uint32_t number = 1; number < trail->end; number++)
+        if (trail_is_run_of(trail, number, call))
             ARRAY_PUSH(runs, number);
-    }
 }
 
 static int compare_operations(const void *left, const void *right)

@@ -26,9 +26,10 @@ static uint32_t last_operation(const struct finding *finding)
 // Of two that are as good, the later was the last chance to end the wait.
 void finding_prefer(struct finding *best, struct finding other)
 {
-    bool is_tie = other.merit == best->merit;
-    bool differs = is_tie && last_operation(&other) != last_operation(best);
-    if (other.merit > best->merit || (is_tie && last_operation(&other) > last_operation(best)))
+    int rank = 2 * (int)other.merit + other.knows_subject;
+    int best_rank = 2 * (int)best->merit + best->knows_subject;
+    bool differs = rank == best_rank && last_operation(&other) != last_operation(best);
+    if (rank > best_rank || (differs && last_operation(&other) > last_operation(best)))
         *best = other;
     best->is_guess |= differs;
 }
@@ -67,22 +68,24 @@ static void add_note(struct trail *trail, const struct finding *finding, struct 
     struct chain_step *step = finding_add_step(trail, note.operation, note.text);
     if (!step)
         return;
-    step->is_guess = finding->is_guess;
+    step->is_guess = finding->is_guess && step->explains;
     if (is_lead)
-        *trail->lead = (struct wait_lead){
-            .point = step->point,
-            .expression = finding->expression ? copy_text(finding->expression) : NULL};
+        trail->lead->point = step->point;
 }
 
 void finding_tell(struct trail *trail, struct finding finding, const char *deed)
 {
     if (!finding.merit) {
-        trail_lose(trail,
-                   trail_format(trail, "no code of the user's was found that would have %s", deed));
+        if (!finding.awaits_peer || !peers_explain(trail))
+            trail_lose(
+                trail,
+                trail_format(trail, "no code of the user's was found that would have %s", deed));
         return;
     }
     for (size_t i = 0; i < finding.note_count; i++)
         add_note(trail, &finding, finding.notes[i]);
+    if (finding.awaits_peer && peers_explain(trail))
+        return;
     const char *reason = finding.reason;
     if (finding.ender.text)
         trail_add_sentence(trail, trail_format(trail, "%s would have %s, but %s.",

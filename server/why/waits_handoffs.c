@@ -10,6 +10,7 @@
 #define TIMERS " setTimeout setInterval setImmediate "
 #define CLEARERS " clearTimeout clearInterval clearImmediate "
 #define REQUESTS " fetch get request post put json text "
+#define CHANNELS " ClientRequest IncomingMessage Socket TLSSocket ChildProcess Worker Interface "
 #define ANSWERS " end send json sendStatus redirect sendResponseHeaders "
 
 // These are the names that Jest, Vitest, Sinon, Jasmine and node:test have.
@@ -156,6 +157,7 @@ static struct finding find_skipped_emit(struct trail *trail, struct listening li
 static struct finding tell_silence(struct trail *trail, struct listening listening)
 {
     struct finding finding = {.merit = FOUND_SILENCE, .pattern = "no-answer"};
+    finding.awaits_peer = has_word(CHANNELS, class_of(trail, listening.emitter), trail);
     finding.reason = trail_format(
         trail, "no '%s' came from the %s that %s listens to", listening.event,
         *class_of(trail, listening.emitter) ? class_of(trail, listening.emitter) : "emitter",
@@ -206,13 +208,38 @@ static struct finding explain_event(struct trail *trail, uint32_t run)
 
 // Timers
 
+// A call that is traced has a return in place of a result.
 static uint32_t result_of(const struct trail *trail, uint32_t call)
 {
-    for (uint32_t number = call + 1; number < trail->end; number++)
-        if (trail->flow.operations[number].kind == FLOW_RESULT &&
-            flow_input(&trail->flow, number, ROLE_CALL) == call)
+    struct operations callees = graph_callees(&trail->graph, call);
+    for (uint32_t number = call + 1; number < trail->end; number++) {
+        const struct flow_operation *operation = &trail->flow.operations[number];
+        if ((operation->kind == FLOW_RESULT &&
+             flow_input(&trail->flow, number, ROLE_CALL) == call) ||
+            (operation->kind == FLOW_RETURN && callees.count &&
+             operation->frame == callees.items[0]))
             return number;
+    }
     return 0;
+}
+
+// The delay is the first number among the arguments, whether or not a callback comes before it.
+static uint32_t delay_of(const struct trail *trail, uint32_t call)
+{
+    for (size_t number = 0;; number++) {
+        uint32_t operand = trail_operand_of(trail, call, number);
+        uint8_t type = trail->flow.operations[operand].type;
+        if (!operand || type == FLOW_INTEGER || type == FLOW_FLOAT)
+            return operand;
+    }
+}
+
+static bool has_operand(const struct trail *trail, uint32_t call, uint32_t value)
+{
+    for (size_t number = 0; trail_operand_of(trail, call, number); number++)
+        if (graph_same_value(&trail->graph, value, trail_operand_of(trail, call, number)))
+            return true;
+    return false;
 }
 
 static uint32_t find_clearing(struct trail *trail, uint32_t run)
@@ -220,8 +247,7 @@ static uint32_t find_clearing(struct trail *trail, uint32_t run)
     uint32_t timer = result_of(trail, run), found = 0;
     operation_list clearings = trail_runs_named(trail, CLEARERS);
     ARRAY_EACH (clearing, &clearings)
-        if (timer && !found && *clearing > run &&
-            graph_same_value(&trail->graph, timer, trail_operand_of(trail, *clearing, 0)))
+        if (timer && !found && *clearing > run && has_operand(trail, *clearing, timer))
             found = *clearing;
     ARRAY_FREE(&clearings);
     return found;
@@ -240,8 +266,7 @@ static uint32_t find_faking(struct trail *trail, uint32_t run)
 
 static struct finding explain_timer(struct trail *trail, uint32_t run)
 {
-    uint32_t delay = trail_operand_of(
-        trail, run, graph_object(&trail->graph, trail_operand_of(trail, run, 0)) != 0);
+    uint32_t delay = delay_of(trail, run);
     const char *length =
         plain_of(trail, delay) ? trail_format(trail, " of %s ms", plain_of(trail, delay)) : "";
     const char *timer =
@@ -268,8 +293,39 @@ static struct finding explain_timer(struct trail *trail, uint32_t run)
     } else {
         finding.merit = FOUND_DELAY;
         finding.reason = trail_format(trail, "%s had not fired yet", timer);
-        finding.lead = trail->flow.operations[delay].kind == FLOW_CONSTANT ? 0 : run;
+        finding.lead = delay ? run : 0;
     }
+    return finding;
+}
+
+// The promise was rejected, or else is still pending.
+static struct finding explain_then(struct trail *trail, uint32_t run)
+{
+    struct finding finding = {.merit = FOUND_SILENCE, .awaits_promise = true};
+    finding.reason = trail_format(trail, "the promise before `then` at %s was not fulfilled",
+                                  trail_where_ran(trail, run));
+    finding_note(&finding, run, "the promise before this `then` was not fulfilled");
+    uint32_t last = 0;
+    for (uint32_t number = trail->since + 1; number < trail->end; number++) {
+        const char *class = class_of(trail, graph_object(&trail->graph, number));
+        bool is_new_error =
+            strstr(class, "Error") &&
+            trail->flow.objects[graph_object(&trail->graph, number)].kind == OBJECT_PLAIN &&
+            trail->graph.births[graph_object(&trail->graph, number)] == number;
+        if (is_new_error &&
+            trail_place_of(trail, graph_users_operation(&trail->graph, number)).text)
+            last = number;
+    }
+    if (!last)
+        return finding;
+    char *error = preview_value(&trail->graph, last);
+    uint32_t own = graph_users_operation(&trail->graph, last);
+    finding.is_guess = true;
+    finding.pattern = "swallowed-error";
+    finding.reason = trail_format(trail, "%s, perhaps because of an error at %s (%s)",
+                                  finding.reason, trail_where_ran(trail, own), error);
+    finding_note(&finding, own, trail_format(trail, "%s came from here", error));
+    free(error);
     return finding;
 }
 
@@ -280,14 +336,10 @@ struct finding handoffs_explain(struct trail *trail, struct call_place call, uin
         class_of(trail, graph_object(&trail->graph, flow_input(&trail->flow, run, ROLE_CALLEE)));
     if (has_word(LISTENERS, name, trail))
         return explain_event(trail, run);
-    if (has_word(TIMERS, name, trail) || has_word(TIMERS, callee, trail)) {
-        struct finding finding = explain_timer(trail, run);
-        struct text_range delay =
-            text_item(call.text, call.call.arguments,
-                      graph_object(&trail->graph, trail_operand_of(trail, run, 0)) != 0);
-        finding.expression = delay.end ? trail_quote(trail, call.text, delay) : NULL;
-        return finding;
-    }
+    if (has_word(TIMERS, name, trail) || has_word(TIMERS, callee, trail))
+        return explain_timer(trail, run);
+    if (text_is(name, "then"))
+        return explain_then(trail, run);
     if (text_is(name, "catch"))
         return (struct finding){0};
     struct finding finding =
@@ -295,6 +347,7 @@ struct finding handoffs_explain(struct trail *trail, struct call_place call, uin
     if (!finding.merit)
         finding = (struct finding){.merit = FOUND_SILENCE,
                                    .pattern = "no-answer",
+                                   .awaits_peer = has_word(REQUESTS, name, trail),
                                    .reason = trail_format(trail, "`%s` at %s never answered", name,
                                                           trail_where_ran(trail, run))};
     finding_note_first(&finding, run,

@@ -39,7 +39,7 @@ static void add_value(struct trail *trail, struct chain_step *step, const char *
     struct error ignored;
     struct evaluation evaluation = {.expression = expression, .forbids_effects = true};
     if (strstr(step->text, trail_format(trail, "; `%s` was ", expression)) ||
-        !debugger_evaluate(trail->request->debugger, evaluation, &value, &ignored))
+        !debugger_evaluate(trail->debugger, evaluation, &value, &ignored))
         return;
     if (strlen(value.text) <= LONGEST_VALUE)
         trail_extend_last(trail, trail_format(trail, "`%s` was %s", expression, value.text));

@@ -5,12 +5,15 @@
 
 #include <stdlib.h>
 
+enum { PASSAGES_TRIED = 16 };
+
 // One call of the function that has the site.
 struct passage {
     uint32_t frame;
     uint32_t last_ahead; // the last operation from which the site could still be reached
     uint32_t branch;     // the nearest to the site of those that led away from it
     uint32_t caught;     // the first catch after `last_ahead`
+    uint32_t rejection;  // with which the last `await` ended, if nothing has been called since
     uint32_t last;
     bool has_arrived, knows_subject;
 };
@@ -60,14 +63,14 @@ static void take_operation(struct miss_search *search, struct passage *passage, 
     if (operation->kind == FLOW_CATCH && !passage->caught)
         passage->caught = number;
 
-    // A `finally` has several copies of one call.
-    struct place place = trail->sites[operation->site], wanted = trail->sites[search->site];
-    passage->has_arrived |=
-        operation->kind == FLOW_CALL && place.text == wanted.text && place.offset == wanted.offset;
+    passage->has_arrived |= trail_is_run_of(trail, number, search->call);
     if (!is_ahead(search, operation->site) && operation->kind != FLOW_ENTER)
         return;
     passage->last_ahead = number;
     passage->caught = 0;
+    if (operation->kind == FLOW_RESUME || operation->kind == FLOW_CALL ||
+        operation->kind == FLOW_BRANCH)
+        passage->rejection = operation->is_rejection ? number : 0;
     if (operation->kind == FLOW_BRANCH && !is_ahead(search, operation->key) &&
         operation->site >= trail->flow.operations[passage->branch].site)
         passage->branch = number;
@@ -134,6 +137,7 @@ static uint32_t find_throw(const struct trail *trail, const struct passage *pass
 {
     const struct flow_operation *operations = trail->flow.operations;
     uint32_t thrown = passage->caught ? flow_input(&trail->flow, passage->caught, ROLE_SAME) : 0;
+    thrown = thrown ?: passage->rejection;
     uint32_t end = passage->caught ?: trail->end;
     for (uint32_t number = passage->last_ahead; !thrown && number < end; number++) {
         bool throws = operations[number].kind == FLOW_THROW || operations[number].is_rejection;
@@ -156,12 +160,18 @@ static struct finding tell_throw(const struct miss_search *search, const struct 
     free(preview);
     uint32_t own = graph_users_operation(&trail->graph, thrown) ?: passage->last_ahead;
     const char *name = trail_quote(trail, search->call.text, search->call.call.name);
-    struct finding finding = {.merit = FOUND_SKIP, .pattern = "swallowed-error", .lead = own};
-    finding.reason =
-        trail_format(trail, "%s was thrown first, at %s", error, trail_where_ran(trail, own));
-    if (passage->caught) {
-        finding.reason = trail_format(trail, "%s, and caught at %s", finding.reason,
-                                      trail_where_ran(trail, passage->caught));
+    struct finding finding = {.merit = FOUND_SKIP, .pattern = "swallowed-error"};
+    finding.reason = trail_format(trail, "%s threw first (%s)", trail_where_ran(trail, own), error);
+    // A runtime may place a catch at the end of what it guards.
+    struct place catcher = trail_place_of(trail, passage->caught);
+    bool has_catcher =
+        catcher.text &&
+        text_find(catcher.text, text_line(catcher.text, text_line_of(catcher.text, catcher.offset)),
+                  " catch ")
+            .end;
+    if (passage->caught)
+        finding.reason = trail_format(trail, "%s, and that was caught", finding.reason);
+    if (passage->caught && has_catcher) {
         finding_note(
             &finding, passage->caught,
             trail_format(trail, "the error was caught here, and `%s` was not called", name));
@@ -173,6 +183,17 @@ static struct finding tell_throw(const struct miss_search *search, const struct 
     return finding;
 }
 
+// A function that is part of the wait cannot end it.
+static bool is_waiting(struct trail *trail, uint32_t operation)
+{
+    struct place place = trail_place_of(trail, operation);
+    ARRAY_EACH (link, &trail->waiting.links)
+        if (place_is_on_line_of(place, trail_place(trail, link->location)) &&
+            (!link->thread || link->task == trail_task_of(trail, operation)))
+            return true;
+    return false;
+}
+
 static struct finding tell_stuck(const struct miss_search *search, const struct passage *passage)
 {
     struct trail *trail = search->trail;
@@ -181,6 +202,8 @@ static struct finding tell_stuck(const struct miss_search *search, const struct 
         if (trail_place_of(trail, number).text &&
             graph_is_under(&trail->graph, number, passage->frame))
             last = number;
+    if (is_waiting(trail, passage->last) || is_waiting(trail, last))
+        return (struct finding){0};
     const char *who = trail_thread_of(trail, last) ?: "its function";
     struct finding finding = {.merit = FOUND_DELAY};
     finding.reason =
@@ -200,26 +223,25 @@ static struct finding tell_passage(const struct miss_search *search, const struc
     return passage->last == passage->last_ahead ? tell_stuck(search, passage) : (struct finding){0};
 }
 
-// The last passage that missed the call is taken, and one that had the subject before any other.
+// What happened before the wait's subject was made is less likely to be about it.
 static struct finding explain_passages(struct miss_search *search)
 {
-    const struct passage *chosen = NULL;
-    size_t missed = 0;
-    ARRAY_EACH (passage, &search->passages) {
+    struct finding best = {0};
+    size_t tried = 0;
+    for (size_t i = search->passages.count; i-- && tried < PASSAGES_TRIED;) {
+        const struct passage *passage = &search->passages.items[i];
         if (passage->has_arrived)
             continue;
-        missed += passage->last >= search->trail->since;
-        if (!chosen || passage->knows_subject >= chosen->knows_subject)
-            chosen = passage;
+        tried++;
+        struct finding finding = tell_passage(search, passage);
+        if (passage->last < search->trail->since && finding.merit == FOUND_SKIP) {
+            finding.merit = FOUND_EARLY_SKIP;
+            finding.is_guess = true;
+        }
+        finding.knows_subject = finding.merit && passage->knows_subject;
+        finding_prefer(&best, finding);
     }
-    if (!chosen)
-        return (struct finding){0};
-    struct finding finding = tell_passage(search, chosen);
-    bool is_early = chosen->last < search->trail->since;
-    if (is_early && finding.merit >= FOUND_DELAY)
-        finding.merit = finding.merit == FOUND_SKIP ? FOUND_EARLY_SKIP : FOUND_UNUSED;
-    finding.is_guess |= is_early || (missed > 1 && !chosen->knows_subject);
-    return finding;
+    return best;
 }
 
 struct finding misses_explain(struct trail *trail, struct call_place call)
@@ -228,7 +250,7 @@ struct finding misses_explain(struct trail *trail, struct call_place call)
         return (struct finding){0};
     struct miss_search search = {.trail = trail, .call = call, .site = trail_site_of(trail, call)};
     struct finding finding = {0};
-    bool has_run_since = false;
+    bool has_run = false, has_run_since = false;
     if (search.site) {
         search.first_site =
             trail->flow.functions[trail->flow.sites[search.site].function].first_site;
@@ -240,14 +262,20 @@ struct finding misses_explain(struct trail *trail, struct call_place call)
         if (!has_run_since)
             finding = explain_passages(&search);
         ARRAY_EACH (passage, &search.passages)
-            has_run_since |= passage->last >= trail->since;
+            has_run_since |= passage->last >= trail->since || is_waiting(trail, passage->last);
+        has_run = search.passages.count;
         free(search.is_ahead);
         ARRAY_FREE(&search.passages);
     }
+
+    struct finding uncalled = {0};
     if (!has_run_since)
-        finding_prefer(&finding, callbacks_follow_function(
-                                     trail, call.text,
-                                     syntax_function_around(call.text, call.call.name.start)));
+        uncalled = callbacks_follow_function(
+            trail, call.text, syntax_function_around(call.text, call.call.name.start));
+
+    // What has called the function once has not been silent.
+    if (!has_run || uncalled.merit != FOUND_SILENCE)
+        finding_prefer(&finding, uncalled);
     finding.ender = place_of_call(call);
     return finding;
 }
@@ -260,7 +288,7 @@ struct finding misses_explain_named(struct trail *trail, const char *names)
         finding_prefer(&best, misses_explain(trail, *call));
 
     // Only its name says that the call is about this wait.
-    best.is_guess |= calls.count > 1;
+    best.is_guess |= !best.knows_subject;
     ARRAY_FREE(&calls);
     return best;
 }

@@ -1,15 +1,11 @@
 // Explains the waits of an event loop: for a promise, for a test's callback, or for a handle.
 #include "server/why/waits_trail.h"
 
+#define HOOKS " before after beforeEach afterEach beforeAll afterAll "
+
 static const char *subject_of(const struct trail *trail)
 {
     return trail->is_in_test ? "The test" : "The program";
-}
-
-static bool is_same_line(struct place a, struct place b)
-{
-    return a.text && a.text == b.text &&
-           text_line_of(a.text, a.offset) == text_line_of(b.text, b.offset);
 }
 
 // The statement may begin before the call that has made the promise.
@@ -32,10 +28,8 @@ static struct text_call call_at(struct place place)
 static uint32_t run_at(struct trail *trail, struct call_place call, const struct wait_link *link)
 {
     uint32_t end = trail->end;
-    for (uint32_t number = 1; number < end; number++)
-        if (flow_stretch_of(&trail->flow, number)->event > link->point.event ||
-            trail->flow.operations[number].time > link->time)
-            trail->end = number < trail->end ? number : trail->end;
+    while (trail->end > 1 && trail->flow.operations[trail->end - 1].time >= link->time)
+        trail->end--;
     uint32_t run = trail_run_of(trail, call);
     trail->end = end;
     return run;
@@ -55,7 +49,8 @@ static struct finding find_resolver(struct trail *trail, const struct wait_link 
         return run ? handoffs_explain(trail, call, run) : (struct finding){0};
     struct text_function executor = syntax_function_in(place.text, call.call.arguments);
     if (executor.body.end && !syntax_parameter(place.text, executor, 0).end)
-        return (struct finding){.merit = FOUND_UNUSED, .reason = "its function takes no `resolve`"};
+        return (struct finding){.merit = FOUND_UNUSED,
+                                .reason = "the function that makes it takes no `resolve`"};
     return callbacks_follow_parameter(trail, place.text, executor, 0);
 }
 
@@ -65,7 +60,8 @@ static const char *describe_link(struct trail *trail, const struct wait_link *li
                        : is_last                ? "the promise that was made here was still pending"
                                                 : "the promise of this call was still pending";
     if (link->others)
-        return trail_format(trail, "%s, as were %zu more beside it", text, link->others);
+        return trail_format(trail, "%s, among %zu that were awaited together", text,
+                            link->others + 1);
     return text;
 }
 
@@ -76,8 +72,8 @@ static void add_links(struct trail *trail)
     size_t count = trail->waiting.links.count;
     for (size_t i = 0; i < count; i++) {
         struct wait_link link = links[i];
-        while (i + 1 < count && is_same_line(trail_place(trail, link.location),
-                                             trail_place(trail, links[i + 1].location))) {
+        while (i + 1 < count && place_is_on_line_of(trail_place(trail, link.location),
+                                                    trail_place(trail, links[i + 1].location))) {
             struct wait_link next = links[++i];
             next.is_guess |= link.is_guess;
             next.others += link.others;
@@ -103,7 +99,7 @@ static void explain_awaits(struct trail *trail)
     struct place start = trail_place(trail, first->location),
                  end = trail_place(trail, last->location);
     add_links(trail);
-    const char *made = is_same_line(start, end)
+    const char *made = place_is_on_line_of(start, end)
                            ? "that line's promise"
                            : trail_format(trail, "a promise made at %s", trail_where(trail, end));
     trail_add_sentence(
@@ -154,53 +150,74 @@ static void explain_handles(struct trail *trail)
         finding_tell(trail, finding, "closed it");
 }
 
-// Gives the function of the test or the hook that has the failure in it, if that takes a callback.
-// Runners differ in whether a context comes first, so only the usual names count.
-static bool find_callback(struct trail *trail, struct place *place, struct text_function *function,
-                          size_t *number)
-{
-    for (size_t i = 0; i < trail->target->scripts.codes.count; i++) {
-        struct code *code = trail->target->scripts.codes.items[i];
-        EACH_SOURCE (source, code) {
-            if (!trail_is_test_file(trail, source))
-                continue;
-            const struct source_text *text = trail_text(trail, source);
-            struct text_range line = text_line(text, trail->failure->test_line - 1);
-            *function =
-                syntax_function_in(text, (struct text_range){.start = line.start,
-                                                             .end = text_end_of(text, line.start)});
-            *place = (struct place){.text = text, .offset = function->start};
-            for (*number = 0; *number < 2; ++*number)
-                if (text_is_among(text, syntax_parameter(text, *function, *number),
-                                  " done callback cb "))
-                    return true;
-        }
-    }
-    return false;
-}
-
-// The test's last statement stands for the wait, since the runner does the waiting.
-static bool explain_callback(struct trail *trail)
-{
-    struct place place;
+// The function of a test or a hook, and which of its parameters it must call.
+struct callback {
+    const struct source_text *text; // or NULL if there is none
     struct text_function function;
     size_t number;
-    if (!trail->is_in_test || !find_callback(trail, &place, &function, &number) ||
-        !trail_load_flow(trail))
-        return false;
-    for (uint32_t each = 1; each < trail->end; each++) {
-        struct place at = trail_place_of(trail, each);
-        if (at.text == place.text && at.offset > function.body.start &&
-            at.offset < function.body.end && graph_frame(&trail->graph, each) > trail->since &&
-            syntax_function_around(at.text, at.offset).start == function.start)
-            trail->since = each;
+};
+
+// Runners differ in whether a context comes first, so only the usual names count.
+static struct callback callback_of(const struct source_text *text, struct text_function function)
+{
+    for (size_t number = 0; text && number < 2; number++)
+        if (text_is_among(text, syntax_parameter(text, function, number), " done callback cb "))
+            return (struct callback){.text = text, .function = function, .number = number};
+    return (struct callback){0};
+}
+
+// A hook has no line of its own, so it is looked for around the last statement that ran.
+static struct callback find_callback(struct trail *trail)
+{
+    const struct failure *failure = trail->failure;
+    bool is_hook = !trail->options.start;
+    const struct source_text *text =
+        trail_text_of_file(trail, is_hook ? failure->file : failure->test_file);
+    if (!text)
+        return (struct callback){0};
+    struct text_range line = text_line(text, (is_hook ? failure->line : failure->test_line) - 1);
+    if (!is_hook) {
+        line.end = text_end_of(text, line.start);
+        return callback_of(text, syntax_function_in(text, line));
     }
-    const char *name =
-        trail_quote(trail, place.text, syntax_parameter(place.text, function, number));
+    struct text_function function = syntax_function_around(text, text_skip(text, line.start));
+    while (function.body.end &&
+           !text_is_among(text, syntax_call_around(text, function.start).name, HOOKS))
+        function = syntax_function_around(text, function.start);
+    return callback_of(text, function);
+}
+
+// The function's start stands for the wait, since the runner does the waiting.
+static uint32_t find_start(const struct trail *trail, struct place place)
+{
+    uint32_t found = 0;
+    for (uint32_t number = 1; number < trail->end; number++) {
+        bool is_in_test = flow_stretch_of(&trail->flow, number)->event >= trail->options.start;
+        if (trail->flow.operations[number].kind == FLOW_ENTER && is_in_test &&
+            place_is_on_line_of(trail_place_of(trail, number), place) &&
+            (!found || trail->flow.operations[found].site == trail->flow.operations[number].site))
+            found = number;
+    }
+    return found;
+}
+
+static bool explain_callback(struct trail *trail)
+{
+    struct callback callback = trail->is_in_test ? find_callback(trail) : (struct callback){0};
+    if (!callback.text || !trail_load_flow(trail))
+        return false;
+    struct place place = {.text = callback.text, .offset = callback.function.start};
+    trail->since = find_start(trail, place);
+    struct finding finding =
+        callbacks_follow_parameter(trail, place.text, callback.function, callback.number);
+    if (finding.awaits_promise && trail->waiting.links.count)
+        return false;
+    const char *name = trail_quote(
+        trail, place.text, syntax_parameter(place.text, callback.function, callback.number));
     trail_add_sentence(trail,
                        trail_format(trail, "The runner waited for the function at %s to call `%s`.",
                                     trail_where(trail, place), name));
-    struct finding finding = callbacks_follow_parameter(trail, place.text, function, number);
+
     if (trail->since)
         finding_note_first(
             &finding, trail->since,

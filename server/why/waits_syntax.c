@@ -106,9 +106,23 @@ struct text_range syntax_parameter(const struct source_text *text, struct text_f
     return item.end ? text_word_after(text, item.start) : item;
 }
 
+// Passes over arguments of types, as in `Promise<string>(`.
+static size_t skip_types(const struct source_text *text, size_t offset)
+{
+    size_t depth = 0;
+    for (size_t at = offset;
+         text->code[offset] == '<' && at < text->size && at - offset < LONGEST_SIGNATURE_TAIL;
+         at++) {
+        depth += text->code[at] == '<';
+        if (text->code[at] == '>' && text->code[at - 1] != '=' && !--depth)
+            return at + 1;
+    }
+    return offset;
+}
+
 struct text_call syntax_call_of(const struct source_text *text, struct text_range word)
 {
-    size_t opening = text_skip(text, word.end);
+    size_t opening = text_skip(text, skip_types(text, word.end));
     if (!strncmp(text->code + opening, "?.", 2))
         opening += 2;
     else if (text->code[opening] == '!')

@@ -124,7 +124,7 @@ static uint32_t find_waiting_call(const struct trail *trail, const struct wait_l
     const char *method = link->call ? strrchr(link->call, '.') : NULL;
     for (uint32_t number = trail->end; method && number-- > 1;)
         if (trail->flow.operations[number].kind == FLOW_CALL &&
-            text_is(graph_name(&trail->graph, number), method + 1) &&
+            text_is(trail_method_of(trail, number), method + 1) &&
             trail_task_of(trail, number) == link->task)
             return number;
     return 0;
@@ -237,9 +237,8 @@ static struct finding find_stuck_thread(struct trail *trail, uint32_t waiting)
             trail->flow.operations[last].kind != FLOW_CALL)
             continue;
         struct finding finding = {.merit = FOUND_DELAY, .is_guess = true};
-        finding.reason =
-            trail_format(trail, "\"%s\" had not got past `%s` at %s", thread->name,
-                         graph_name(&trail->graph, last), trail_where_ran(trail, last));
+        finding.reason = trail_format(trail, "\"%s\" had not got past `%s` at %s", thread->name,
+                                      trail_method_of(trail, last), trail_where_ran(trail, last));
         finding_note(&finding, last,
                      trail_format(trail, "\"%s\" had not got past here", thread->name));
         return finding;
@@ -251,7 +250,7 @@ static struct finding tell_endings(struct trail *trail, const struct ender *ende
 {
     size_t count = 0;
     uint32_t last = last_ending(trail, ender, waiting, &count);
-    const char *name = graph_name(&trail->graph, last);
+    const char *name = trail_method_of(trail, last);
     if (!last)
         return (struct finding){0};
     if (last < waiting && (strstr(ender->names, " notify ") || strstr(ender->names, " signal "))) {
@@ -289,6 +288,7 @@ static void explain_subject(struct trail *trail, const struct wait_link *link)
         finding_prefer(&best, find_stuck_thread(trail, waiting));
     if (ender && trail->since && trail->flow.operations[trail->since].kind != FLOW_PARAMETER)
         finding_add_step(trail, trail->since, "what it waited on was made here");
+    best.awaits_peer = !ender && best.merit < FOUND_SKIP;
     finding_tell(trail, best, ender ? ender->deed : "answered");
 }
 

@@ -80,7 +80,7 @@ static struct source_text *open_text(struct trail *trail, struct source source)
 {
     enum { LINES_OF_MISSING = 1 << 16 };
     struct error ignored;
-    json_t *content = debugger_source_text(trail->request->debugger, source, &ignored);
+    json_t *content = debugger_source_text(trail->debugger, source, &ignored);
     struct source_text *text = allocate(sizeof *text);
     if (json_is_string(content) && json_string_length(content) <= LARGEST_TEXT) {
         text_open(text, source, json_string_value(content));
@@ -94,7 +94,7 @@ static struct source_text *open_text(struct trail *trail, struct source source)
     return text;
 }
 
-const struct source_text *trail_text(struct trail *trail, struct source source)
+static const struct source_text *trail_text(struct trail *trail, struct source source)
 {
     ARRAY_EACH (text, &trail->texts)
         if ((*text)->source.code == source.code && (*text)->source.original == source.original)
@@ -102,19 +102,27 @@ const struct source_text *trail_text(struct trail *trail, struct source source)
     return open_text(trail, source);
 }
 
-bool trail_is_test_file(const struct trail *trail, struct source source)
+// A runner may compile a file several times, and the last is the one that is running.
+const struct source_text *trail_text_of_file(struct trail *trail, const char *path)
 {
-    const char *url = source_url(source);
-    char *path = url_to_path(url, NULL);
-    bool is_same = *trail->failure->test_file && text_is(path ?: url, trail->failure->test_file);
-    free(path);
-    return is_same;
+    struct source found = {0};
+    ARRAY_EACH (code, &trail->target->scripts.codes) {
+        EACH_SOURCE (source, *code) {
+            char *own = url_to_path(source_url(source), NULL);
+            if (*path && text_is(own ?: source_url(source), path))
+                found = source;
+            free(own);
+        }
+    }
+    return found.code ? trail_text(trail, found) : NULL;
 }
 
 struct place trail_place(struct trail *trail, struct location location)
 {
     struct source_spot at = scripts_original(&trail->target->scripts, location);
-    if (!at.source.code || source_is_library(at.source))
+    bool is_made_up =
+        at.source.code && at.source.original == OWN_TEXT && at.source.code->originals.count;
+    if (!at.source.code || is_made_up || source_is_library(at.source))
         return (struct place){0};
     const struct source_text *text = trail_text(trail, at.source);
     return (struct place){.text = text, .offset = text_offset(text, at.spot)};
@@ -127,13 +135,12 @@ struct chain_step *trail_add_step(struct trail *trail, struct point point, struc
     if (!point.process || !place.text || chain->steps.count == CHAIN_MOST_STEPS)
         return NULL;
     int line = text_line_of(place.text, place.offset) + 1;
-    struct chain_step step = {
-        .point = point,
-        .url = copy_text(source_url(place.text->source)),
-        .line = line,
-        .source = source_line_text(trail->request->debugger, place.text->source, line),
-        .text = copy_text(text),
-        .explains = chain->steps.count};
+    struct chain_step step = {.point = point,
+                              .url = copy_text(source_url(place.text->source)),
+                              .line = line,
+                              .source = source_line_text(trail->debugger, place.text->source, line),
+                              .text = copy_text(text),
+                              .explains = chain->steps.count};
     ARRAY_PUSH(&chain->steps, step);
     return &chain->steps.items[chain->steps.count - 1];
 }
@@ -145,7 +152,8 @@ struct chain_step *trail_add_link(struct trail *trail, const struct wait_link *l
         trail_add_step(trail, link->point, trail_place(trail, link->location), text);
     if (step) {
         step->attempt = link->attempt;
-        step->is_guess = link->is_guess;
+        step->is_guess = link->is_guess && step->explains;
+        trail->chain->is_guess |= link->is_guess;
     }
     return step;
 }

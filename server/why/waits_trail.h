@@ -15,12 +15,20 @@ struct place {
     size_t offset;
 };
 
+static inline bool place_is_on_line_of(struct place a, struct place b)
+{
+    return a.text && a.text == b.text &&
+           text_line_of(a.text, a.offset) == text_line_of(b.text, b.offset);
+}
+
 struct trail {
     struct query_request *request;
+    struct debugger *debugger; // the request's, unless the trail is a peer's
     struct target *target;
     const struct query_ops *ops;
     const struct failure *failure; // or NULL
     bool is_in_test;
+    struct point test_start; // or no point
     struct waiting_options options;
     struct waiting waiting;
 
@@ -55,8 +63,7 @@ const char *trail_where(struct trail *trail, struct place place);
 const char *trail_where_ran(struct trail *trail, uint32_t operation);
 const char *trail_thread_of(struct trail *trail, uint32_t operation); // in quotes; or NULL
 
-const struct source_text *trail_text(struct trail *trail, struct source source);
-bool trail_is_test_file(const struct trail *trail, struct source source); // of the failure
+const struct source_text *trail_text_of_file(struct trail *trail, const char *path); // or NULL
 struct place trail_place(struct trail *trail, struct location location);
 
 // Adds a step that explains the last one. It gives NULL if there is no point or no room.
@@ -82,7 +89,8 @@ bool trail_load_flow(struct trail *trail);
 
 struct place trail_place_of(const struct trail *trail, uint32_t operation);
 uint64_t trail_task_of(const struct trail *trail, uint32_t operation);
-uint32_t trail_holder_of(const struct trail *trail, uint32_t call);                 // an object
+const char *trail_method_of(const struct trail *trail, uint32_t call); // "" if it is traced
+uint32_t trail_holder_of(const struct trail *trail, uint32_t call);    // an object
 uint32_t trail_operand_of(const struct trail *trail, uint32_t call, size_t number); // an operation
 
 struct call_place {
@@ -104,6 +112,8 @@ operation_list trail_runs_named(struct trail *trail, const char *names);
 
 // Gives 0 if the call's function never ran.
 uint32_t trail_site_of(const struct trail *trail, struct call_place call);
+
+bool trail_is_run_of(const struct trail *trail, uint32_t operation, struct call_place call);
 
 // Gives the last time that the call was made, or 0. With `since`, it prefers the first from then.
 uint32_t trail_run_of(const struct trail *trail, struct call_place call);
@@ -130,6 +140,9 @@ struct finding {
     const char *reason; // completes "…, but"
     const char *pattern;
     bool is_guess;
+    bool knows_subject;  // the call that missed the ender had what was waited on
+    bool awaits_promise; // the ender is in a callback of `then`
+    bool awaits_peer;    // an answer may have been due from another process
 
     // They lead from the wait to the cause.
     struct finding_note {
@@ -138,8 +151,7 @@ struct finding {
     } notes[FINDING_MOST_NOTES];
     size_t note_count;
 
-    uint32_t lead;          // or 0
-    const char *expression; // at the lead, or NULL
+    uint32_t lead; // or 0
 };
 
 void finding_note(struct finding *finding, uint32_t operation, const char *text);
@@ -178,6 +190,9 @@ struct finding handoffs_find_unanswered(struct trail *trail);
 // waits_loops.c: the first says whether it has found a loop around one of the link's callers.
 bool loops_explain_busy(struct trail *trail, const struct wait_link *link);
 bool loops_explain_polling(struct trail *trail, const struct wait_link *link);
+
+// waits_peers.c: says whether it has told of another process or Worker that did not answer.
+bool peers_explain(struct trail *trail);
 
 // waits_promises.c and waits_threads.c explain the links of their kinds.
 void promises_explain(struct trail *trail);

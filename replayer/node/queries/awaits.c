@@ -1,8 +1,13 @@
 // Follows a test's awaits to the innermost promise that was pending. If the user's code awaited
 // nothing at the end of a process, it lists what kept the event loop alive.
+#include "replayer/node/point_parts.h"
 #include "replayer/node/queries/queries.h"
 #include "replayer/node/search/pending.h"
 #include "replayer/queries/waiting.h"
+#include "replayer/run/readings.h"
+#include "replayer/run/tapes.h"
+
+#include <sys/param.h>
 
 enum { HANDLES_SHOWN = 3 };
 
@@ -168,6 +173,11 @@ static path follow(struct await_search *search, uint32_t number, bool is_guess)
     return items;
 }
 
+static uint64_t time_after(uint64_t block)
+{
+    return (union flow_time){.block = block + 1}.bits;
+}
+
 static struct wait_link link_at(struct found_statement statement, enum link_kind kind)
 {
     struct cursor_location at = statement.location;
@@ -183,6 +193,7 @@ static bool add_awaits(struct await_search *search, struct waiting *waiting, str
     bool is_guess = false, fine = true;
     uint32_t root = choose_root(search, &is_guess);
     path items = follow(search, root, is_guess);
+
     is_guess = false;
     for (size_t i = 0; fine && i < items.count; i++) {
         const struct path_item *item = &items.items[i];
@@ -193,7 +204,7 @@ static bool add_awaits(struct await_search *search, struct waiting *waiting, str
         if (!statement.point.process)
             continue;
         struct wait_link link = link_at(statement, item->kind);
-        link.time = item->promise->call.block;
+        link.time = time_after(item->promise->call.block);
         link.attempt = item->promise->attempt;
         link.others = item->others;
         link.is_guess = is_guess;
@@ -220,11 +231,47 @@ static bool add_handles(const struct query_scope *scope, struct target *target,
             continue;
         struct wait_link link = link_at(statement, LINK_HANDLE);
         link.subject = copy_text(json_string_value(json_array_get(handle, 0)) ?: "a handle");
-        link.time = statement.block;
+        link.time = time_after(statement.block);
         link.others = json_array_size(handles) - 1;
         ARRAY_PUSH(&waiting->links, link);
     }
     json_decref(handles);
+    return fine;
+}
+
+struct poll_search {
+    uint64_t after, found;
+};
+
+static void note_poll(void *context, const struct event *event)
+{
+    struct poll_search *search = context;
+    if (event->sequence > search->after && event->sequence < search->found &&
+        ends_wait(event->kind) && event->kind != EVENT_WAIT)
+        search->found = event->sequence;
+}
+
+// A runner may report a timeout only after its hooks have cleaned up, and so ended the wait. The
+// time ran out after the deadline, and after the loop had polled since the test's last statement.
+static bool find_last_event(const struct query_scope *scope, const struct target *target,
+                            const struct waiting_options *options, uint64_t *last,
+                            struct error *error)
+{
+    struct poll_search poll = {.after = options->failure.event, .found = options->until};
+    reading_list readings = {0};
+    *last = options->until;
+    if (options->until == END_OF_TIME)
+        return true;
+    bool fine = tapes_scan_thread(scope->reader, target->process, target->thread, note_poll, &poll,
+                                  error) &&
+                (!options->deadline_ns ||
+                 readings_add(scope->reader, target->process, false, &readings, error));
+    uint64_t deadline = 0;
+    ARRAY_EACH (reading, &readings)
+        if (reading->kind <= READING_STAMP && reading->time < options->deadline_ns)
+            deadline = reading->event;
+    ARRAY_FREE(&readings);
+    *last = MIN(MAX(poll.found, deadline), options->until);
     return fine;
 }
 
@@ -233,14 +280,15 @@ bool node_query_waiting(const struct query_scope *scope, struct target *target,
                         struct error *error)
 {
     struct await_search search = {.cursor = node_target(target)->cursor, .options = options};
-    bool fine = pending_find(search.cursor, options->until, &search.graph, error);
+    bool fine = find_last_event(scope, target, options, &waiting->last_event, error) &&
+                pending_find(search.cursor, waiting->last_event, &search.graph, error);
     index_edges(&search);
     struct found_statement last = {0};
     fine = fine && add_awaits(&search, waiting, error) &&
            pending_find_statement(search.cursor, (struct users_call){.block = search.graph.block},
                                   &last, error);
     waiting->until = last.point;
-    waiting->last_event = options->until;
+
     if (fine && !waiting->links.count && options->until == END_OF_TIME)
         fine = add_handles(scope, target, waiting, error);
     pending_free(&search.graph);

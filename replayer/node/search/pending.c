@@ -33,8 +33,12 @@ bool pending_find(struct cursor *cursor, uint64_t event, struct promise_graph *g
                   struct error *error)
 {
     struct timeline_event found = {0};
-    if (!(event == END_OF_TIME ? cursor_await_block(cursor, END_OF_TIME, &found.tick, error)
-                               : cursor_find_event(cursor, event, &found, error)))
+    if (event != END_OF_TIME) {
+        if (!cursor_await_event(cursor, event + 1, error))
+            return false;
+        found = timeline_find_next_event(cursor->timeline, event);
+    }
+    if (!found.event && !cursor_await_block(cursor, END_OF_TIME, &found.tick, error))
         return false;
     graph->block = found.tick;
     struct replica *copy =

@@ -10,8 +10,8 @@ struct promise_graph {
     uint64_t block; // that the graph is of
 };
 
-// Replays from the start up to the thread's last event up to `event`, or with END_OF_TIME up to its
-// end. The graph is to be freed even after a failure.
+// Replays from the start up to the thread's first event after `event`, or else up to its end. The
+// graph is to be freed even after a failure.
 bool pending_find(struct cursor *cursor, uint64_t event, struct promise_graph *graph,
                   struct error *error);
 void pending_free(struct promise_graph *graph);

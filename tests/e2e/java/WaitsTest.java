@@ -52,9 +52,9 @@ public class WaitsTest {
 
     @Test(timeout = 300)
     public void deadlock() throws Exception {
-        till.lock(); // behind: deadlock
+        till.lock(); // cause: deadlock
         Thread clerk = start("clerk", () -> {
-            synchronized (ledger) { // cause: deadlock
+            synchronized (ledger) { // took: deadlock
                 till.lock();
             }
         });

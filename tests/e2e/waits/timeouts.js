@@ -66,9 +66,8 @@ test('early', LIMIT, async () => {
 test('unemitted', LIMIT, async () => {
   const job = new EventEmitter();
   const report = (errors) => {
-    if (errors > 0)
-      job.emit('failed'); // cause: unemitted
-    else job.emit('done');
+    if (errors > 0) return; // cause: unemitted
+    job.emit('done');
   };
   setImmediate(() => report(1));
   await new Promise((resolve) => job.once('done', resolve)); // wait: unemitted
@@ -88,8 +87,8 @@ test('cleared', LIMIT, async () => {
   await fired; // wait: cleared
 });
 
-test('callback', LIMIT, (t, done) => {
-  const fetchRows = (callback) => setImmediate(() => callback([])); // wait: callback
+test('callback', LIMIT, (t, done) => /* wait: callback */ {
+  const fetchRows = (callback) => setImmediate(() => callback([]));
   fetchRows((rows) => {
     if (rows.length) done(); // cause: callback
   });

@@ -1,0 +1,53 @@
+// What `why` says of a timeout or a hang on Node.
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { ask, frameAt } from './support/questions.mjs';
+import { recordProgram, recordSource } from './support/record.mjs';
+import { assertExplains, sample } from './support/waits.mjs';
+
+const PROGRAM = join(import.meta.dirname, 'waits/timeouts.js');
+
+const TIMEOUTS = [
+  ['branch', 'skipped-call', /would have resolved it, but `!isIdle` at timeouts.js:\d+ was true/],
+  ['swallowed', 'swallowed-error', /threw first \(SyntaxError: .*\), and that was caught/],
+  ['early', 'missed-signal', /'ready' had been emitted at .* before the listener was added/],
+  ['unemitted', 'skipped-call', /'done' was never emitted at .*`errors > 0` at .* was true/],
+  ['long', 'timer', /the timer of 60000 ms .* had not fired yet/],
+  ['cleared', 'timer', /was cleared at/],
+  ['callback', 'skipped-call', /to call `done`.*`rows.length` at .* was false/],
+  ['polling', 'endless-loop', /`!state.isReady && !t.signal.aborted` stayed true/],
+  ['unanswered', 'no-answer', /took a request and never answered: `request.url === '\/orders'`/],
+  ['fake', 'timer', /is a fake one since .*, and the clock was not advanced/],
+];
+
+test('why says who should have ended the wait of a test that timed out', async (t) => {
+  const { file } = await recordProgram(t, PROGRAM);
+  const source = readFileSync(PROGRAM, 'utf8');
+  for (const [name, pattern, summary] of sample(TIMEOUTS, 4)) {
+    await t.test(name, async () => {
+      const { steps, cause } = await assertExplains({ file, source, name, pattern, summary });
+      if (name !== 'swallowed') return;
+      for (const step of [steps[0], steps[cause - 1]]) {
+        assert.equal((await frameAt(file, step.point)).line, step.line);
+      }
+    });
+  }
+});
+
+test('why follows awaits through a generator when the event loop drains', async (t) => {
+  const source = `const { test } = require('node:test');
+async function* rows() {
+  await new Promise(() => {});
+}
+test('reads', async () => {
+  for await (const row of rows()) console.log(row);
+});`;
+  const { steps, summary } = await ask('why', (await recordSource(t, source)).file);
+  assert.deepEqual(
+    steps.map(({ line }) => line),
+    [6, 3],
+  );
+  assert.match(summary, /takes no `resolve`/);
+});
