@@ -48,7 +48,7 @@ struct node_layout {
 
     // Instance types, from the instance-types.h that Torque generates.
     uint16_t async_function_type, global_object_type, module_type, context_cell_type;
-    uint16_t bound_function_type, array_iterator_type, first_context_type;
+    uint16_t bound_function_type, array_iterator_type;
 
     uint32_t interrupt_margin; // by how many blocks V8 may serve an interrupt late; it is measured
     bool has_maglev;           // V8 knows Maglev's flags
@@ -78,7 +78,7 @@ struct node_layout {
      .global_object_type = 279, .module_type = 238, \
      .shared_builtin = 8, .shared_script = 32, .bytecode_constants = 16, \
      .bytecode_positions = 32, .bytecode_start = 54, .first_register_slot = -6, \
-     .bound_function_type = 2064, .array_iterator_type = 2114, .first_context_type = 205, \
+     .bound_function_type = 2064, .array_iterator_type = 2114, \
      .heap_statistics_words = 14, .interrupt_margin = 4000, .objects_have_methods = true}, \
     {.major = 22, .isolate_handler_stack = 0x160, .isolate_pending_message = 0x190, \
      .isolate_undefined = 0x270, .isolate_exception = 0x350, \
@@ -88,7 +88,7 @@ struct node_layout {
      .global_object_type = 292, .module_type = 243, \
      .shared_builtin = 8, .shared_script = 32, .bytecode_constants = 40, \
      .bytecode_positions = 24, .bytecode_start = 64, .first_register_slot = -7, \
-     .bound_function_type = 2064, .array_iterator_type = 2116, .first_context_type = 190, \
+     .bound_function_type = 2064, .array_iterator_type = 2116, \
      .heap_statistics_words = 14, .interrupt_margin = 4000, .has_maglev = true, \
      .globalizes_values = true, .notify_returns_int = true}, \
     {.major = 24, .isolate_handler_stack = 0x190, .isolate_pending_message = 0x1c0, \
@@ -99,7 +99,7 @@ struct node_layout {
      .global_object_type = 300, .module_type = 254, \
      .shared_builtin = 16, .shared_script = 40, .bytecode_constants = 40, \
      .bytecode_positions = 24, .bytecode_start = 64, .first_register_slot = -7, \
-     .bound_function_type = 2063, .array_iterator_type = 2120, .first_context_type = 220, \
+     .bound_function_type = 2063, .array_iterator_type = 2120, \
      .heap_statistics_words = 14, .interrupt_margin = 140000, .has_maglev = true, \
      .globalizes_values = true, .notify_returns_int = true, .calls_take_vectors = true, \
      .registry_has_methods = true}, \
@@ -111,7 +111,7 @@ struct node_layout {
      .global_object_type = 307, .module_type = 256, .context_cell_type = 265, \
      .shared_builtin = 16, .shared_script = 40, .bytecode_constants = 40, \
      .bytecode_positions = 24, .bytecode_start = 64, .first_register_slot = -7, \
-     .bound_function_type = 2064, .array_iterator_type = 2122, .first_context_type = 221, \
+     .bound_function_type = 2064, .array_iterator_type = 2122, \
      .has_unbreakable_positions = true, \
      .heap_statistics_words = 15, .interrupt_margin = 140000, .has_maglev = true, \
      .globalizes_values = true, .notify_returns_int = true, .calls_take_vectors = true, \

@@ -531,8 +531,6 @@
     /* V8: tracing values */ \
     HOOKED(maybe_optimize, "_ZN2v88internal14TieringManager18MaybeOptimizeFrameENS0_10JSFunctionENS0_8CodeKindE" \
         OR "_ZN2v88internal14TieringManager18MaybeOptimizeFrameENS0_6TaggedINS0_10JSFunctionEEENS0_8CodeKindE", .optional = true) \
-    HOOKED(promise_made, "_ZN2v88internal23Runtime_PromiseHookInitEiPmPNS0_7IsolateE", .optional = true) \
-    HOOKED(promise_task_begins, "_ZN2v88internal25Runtime_PromiseHookBeforeEiPmPNS0_7IsolateE", .optional = true) \
     USED(operand_counts, "_ZN2v88internal11interpreter9Bytecodes13kOperandCountE", .optional = true) \
     USED(operand_types, "_ZN2v88internal11interpreter9Bytecodes13kOperandTypesE", .optional = true) \
     USED(operand_sizes, "_ZN2v88internal11interpreter9Bytecodes13kOperandSizesE", .optional = true) \

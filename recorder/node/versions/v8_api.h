@@ -61,8 +61,8 @@ enum { HAS_SIDE_EFFECTS = 0 };
 // Promise::PromiseState, in v8-promise.h.
 enum { PROMISE_PENDING, PROMISE_FULFILLED, PROMISE_REJECTED };
 
-// PromiseHookType::kInit, in the same file.
-enum { PROMISE_INIT = 0 };
+// PromiseHookType, in the same file.
+enum { PROMISE_INIT = 0, PROMISE_BEFORE = 2, PROMISE_AFTER = 3 };
 
 // Location, in v8-script.h. It counts from 0.
 struct text_location {

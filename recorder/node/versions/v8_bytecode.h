@@ -52,7 +52,7 @@ enum { HANDLER_FRAME_AFTER_STACK = -1 };
 enum { NULL_AFTER_UNDEFINED = 2, TRUE_AFTER_UNDEFINED = 3, FALSE_AFTER_UNDEFINED = 4 };
 
 // InstanceType and StringRepresentationTag, in src/objects/instance-type.h.
-enum { BIGINT_TYPE = 129, CONTEXT_TYPES = 10, STRING_REPRESENTATION = 7, CONS_STRING = 1 };
+enum { BIGINT_TYPE = 129,  STRING_REPRESENTATION = 7, CONS_STRING = 1 };
 
 // The rest are from src/objects. ConsString is in string.h.
 enum { CONS_FIRST = 16 };
@@ -84,6 +84,9 @@ enum { GENERATOR_RESUME_MODE = 56, RESUME_BY_THROWING = 2 };
 // JSArrayIterator, in js-array.tq, and IterationKind, in src/common/globals.h.
 enum { ITERATOR_ARRAY = 24, ITERATOR_INDEX = 32, ITERATOR_KIND = 40 };
 enum { ITERATES_KEYS, ITERATES_VALUES, ITERATES_ENTRIES };
+
+// JSCollectionIterator, in js-collection-iterator.tq.
+enum { COLLECTION_ITERATOR_TABLE = 24, COLLECTION_ITERATOR_INDEX = 32 };
 
 // A bit of PropertyDetails, in property-details.h.
 enum { IS_NOT_ENUMERABLE = 8 };

@@ -23,11 +23,18 @@ bool node_query_flow(struct target *target, const struct flow_options *options, 
     struct flow_query query;
     if (!cursor_plan_flow(cursor, options->goal, options->test_start, &query, error))
         return false;
-    bool is_traced = RETRY_IF_KILLED(error, trace(cursor, query, options->expression, flow, error));
+    target->ops->catch_up(target);
+    struct cursor_watchpoint path = {.anchor.moment = query.goal, .expression = options->expression};
+    char *expression = path.expression ? node_compile_path(node_target(target), &path, error) : NULL;
+    if (path.expression && !expression)
+        return false;
+    bool is_traced = RETRY_IF_KILLED(error, trace(cursor, query, expression, flow, error));
+    free(expression);
+    if (!is_traced && error->code == ERROR_OTHER && options->expression)
+        error->code = ERROR_INVALID;
     bool has_goal = flow->tables[TABLE_GOAL].size; // The run may diverge after it.
     if (!has_goal)
         return is_traced && point_fail_missing(options->goal, error);
-    target->ops->catch_up(target);
     if (!flow_check(flow, error))
         return false;
     for (uint32_t i = 1; i < flow->function_count; i++)

@@ -91,7 +91,9 @@ void node_forget_conditions(struct node_target *node);
 struct stop *node_plan(struct target *target, const struct move *move, struct error *error);
 void node_arrive(struct target *target, const struct move *move);
 
-// watches.c
+// watches.c. The first gives the watchpoint's expression for the compiled code, to be freed.
+char *node_compile_path(struct node_target *node, const struct cursor_watchpoint *watchpoint,
+                        struct error *error);
 struct watch *node_open_watch(struct target *target, struct point point, struct frame_id frame,
                               const char *expression, struct error *error);
 void node_close_watch(struct watch *watch);

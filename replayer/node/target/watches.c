@@ -24,7 +24,7 @@ static bool locate_frame(struct node_target *node, const struct cursor_watchpoin
                          struct location *location, struct error *error)
 {
     const struct node_stop *present = node_present(node);
-    if (present->base.is_described &&
+    if (present && present->base.is_described &&
         same_moment(present->place.position.moment, watchpoint->anchor.moment)) {
         *location = inspector_location(
             json_object_get(node_call_frame(node, watchpoint->frame, error), "location"));
@@ -41,8 +41,7 @@ static bool locate_frame(struct node_target *node, const struct cursor_watchpoin
     return is_found;
 }
 
-// Gives the watchpoint's expression for the compiled code, to be freed.
-static char *compile(struct node_target *node, const struct cursor_watchpoint *watchpoint,
+char *node_compile_path(struct node_target *node, const struct cursor_watchpoint *watchpoint,
                      struct error *error)
 {
     struct location location = {0};
@@ -72,7 +71,7 @@ struct watch *node_open_watch(struct target *target, struct point point, struct 
     bool is_here = point_equals(point, target->present->point);
     if (!is_here && !cursor_find_point(node->cursor, point, &watchpoint.anchor, error))
         return NULL;
-    watchpoint.expression = compile(node, &watchpoint, error);
+    watchpoint.expression = node_compile_path(node, &watchpoint, error);
     if (!watchpoint.expression)
         return NULL;
     struct watch *watch = allocate(sizeof *watch);
@@ -106,7 +105,7 @@ bool node_plan_last_change(struct node_target *node, const struct move *move,
     struct cursor_watchpoint watchpoint = {.anchor = cursor_present(node->cursor)->position,
                                            .frame = move->frame.index,
                                            .expression = move->expression};
-    char *compiled = compile(node, &watchpoint, error);
+    char *compiled = node_compile_path(node, &watchpoint, error);
     if (!compiled)
         return false;
     struct cursor_move search = {

@@ -145,13 +145,15 @@ static bool is_written_catch(const struct instruction *at)
     return true;
 }
 
-void activations_catch(struct activation *frame, struct instruction *handler)
+// The catch is logged at the instruction that threw, since a handler has no line of its own.
+void activations_catch(struct activation *frame, const struct instruction *handler)
 {
     frame->is_catching = false;
-    frame->at = handler;
+    
     stretches_note_task();
+    struct flow_operation operation = {.kind = FLOW_CATCH, .key = site_of(frame, handler)};
     if (is_written_catch(handler))
-        in_flight = log_same(frame, (struct flow_operation){.kind = FLOW_CATCH}, in_flight);
+        in_flight = log_same(frame, operation, in_flight);
     frame->accumulator = frame->caught = in_flight;
     in_flight = 0;
 }

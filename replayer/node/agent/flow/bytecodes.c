@@ -90,7 +90,7 @@ static const struct bytecode bytecodes[] = {
     ROW("To", DO_CONVERT, .name = "String"),
     ROW("ForInNext", DO_COMPUTE, .traits = TAKES_ONE, .name = "for in"),
     ROW("GetSuperConstructor", DO_CONVERT, .name = "super"),
-    ROW("FindNonDefaultConstructor", DO_NOTHING, .traits = MAKES_RECEIVER),
+    ROW("FindNonDefaultConstructor", DO_CONSTANT, .traits = MAKES_RECEIVER),
 
     ROW("CreateArrayFromIterable", DO_COPY, .name = "spread"),
     ROW("CloneObject", DO_COPY, .name = "spread"),
@@ -143,6 +143,7 @@ static const struct bytecode runtime_functions[] = {
     ROW("AsyncGeneratorResolve", DO_RESOLVE),
     ROW("AsyncFunctionReject", DO_REJECT),
     ROW("AsyncGeneratorReject", DO_REJECT),
+    ROW("GeneratorGetResumeMode", DO_CONSTANT),
     ROW("CreateIterResultObject", DO_YIELDING),
     ROW("CreateJSGeneratorObject", DO_MAKE),
     ROW("CopyDataPropertiesWithExcluded", DO_COPY, .traits = TAKES_ONE, .name = "rest"),

@@ -158,7 +158,7 @@ void calls_begin(struct activation *frame)
     }
     calls_log(frame, callee, note_target(call, target));
     if (call->builtin)
-        builtins_begin(frame);
+        effects_begin(frame);
 }
 
 // Native code that makes an event, or a random number, mostly puts what it gets into a buffer.
@@ -214,7 +214,7 @@ uint32_t calls_finish(struct activation *frame, v8_object accumulator)
     if (has_value(call->constructed, value))
         return call->constructed;
     if (call->builtin)
-        return builtins_finish(frame, accumulator);
+        return effects_finish(frame, accumulator);
     bool is_opaque = call->is_native && flow_log_at(call->operation)->name;
     uint32_t result = calls_log_result(frame, value, is_opaque ? changed_by_native(frame) : 0);
     if (value.type == FLOW_OBJECT && has_value(call->returned, value))
@@ -244,7 +244,7 @@ static uint32_t find_argument(struct activation *frame, struct activation *calle
     else if (frame->is_direct && (uint32_t)index + call->has_more < caller->operand_count)
         argument = caller->operands[index];
     else if (call->builtin && index >= 0)
-        argument = builtins_argument(caller, frame->base, index);
+        argument = effects_argument(caller, frame->base, index);
     return has_value(argument, value) ? argument : 0;
 }
 

@@ -190,26 +190,34 @@ static void find_target(const struct traced_function *function, struct instructi
     at->target = function->index_at[(int64_t)at->offset + at->has_prefix + distance];
 }
 
-// V8 tests how a generator was resumed, and whether a `finally` has an exception to pass on.
+// V8 tests how a generator was resumed, whether a `finally` has an exception to pass on, and whether
+// an iterator has a `return` to call.
 static bool is_made_up(const struct instruction *at)
 {
     if (at->action == DO_SWITCH)
         return at->offset && !strcmp(at[-1].bytecode, "GeneratorGetResumeMode");
+    if (at->offset && at[-1].action == DO_GET && at[1].action == DO_STORE &&
+        !strcmp(at->bytecode, "JumpIfUndefinedOrNull"))
+        return !strcmp(flow_log_text_at(at[-1].name), "return");
     return at[1].action == DO_LOAD && at[2].traits & IS_RETHROW;
 }
 
 static void link_instructions(struct traced_function *function, v8_object constants)
 {
     int32_t temporary = measure_frame(function);
+    uint32_t hidden_until = 0;
     for (uint32_t i = 0; i < function->count; i++) {
         struct instruction *at = &function->instructions[i];
         at->assigns = function->is_users && at->action == DO_STORE && at->out > temporary &&
                       *at->registers != FUNCTION_SLOT;
         if (at->traits & IS_NAMED)
             at->name = name_of_key(describe_value(*item_of(constants, (size_t)*at->numbers)));
-        at->is_hidden = (at->action == DO_BRANCH || at->action == DO_SWITCH) && is_made_up(at);
+        bool tests = at->action == DO_BRANCH || at->action == DO_SWITCH;
+        at->is_hidden = tests ? is_made_up(at) : i < hidden_until || at->traits & IS_RETHROW;
         if (at->action >= DO_JUMP && at->action <= DO_SWITCH)
             find_target(function, at, constants);
+        if (at->is_hidden && at->action == DO_SWITCH)
+            hidden_until = at->target;
     }
 }
 
@@ -220,7 +228,7 @@ static bool can_pause_at(const struct instruction *at)
     return at->is_statement || calls || at->action == DO_RETURN || at->action == DO_SUSPEND;
 }
 
-static struct flow_site site_of(const struct traced_function *function, uint32_t first_site,
+static struct flow_site describe_site(const struct traced_function *function, uint32_t first_site,
                                 const struct instruction *at)
 {
     switch ((enum action)at->action) {
@@ -232,7 +240,7 @@ static struct flow_site site_of(const struct traced_function *function, uint32_t
                                   .target = first_site + at->target};
     case DO_RETURN:
     case DO_THROW:
-        return (struct flow_site){.kind = SITE_EXIT};
+        return (struct flow_site){.kind = at->is_hidden ? SITE_PLAIN : SITE_EXIT};
     case DO_STORE:
         return (struct flow_site){.kind = at->assigns ? SITE_ASSIGN : SITE_PLAIN,
                                   .target = (uint32_t)(at->out - function->lowest_slot)};
@@ -277,7 +285,7 @@ static void log_sites(struct traced_function *function, v8_object shared_info, v
         }
         statement = at->is_statement ? place : statement;
         struct text_location own = at->assigns && !has_place ? statement : place;
-        struct flow_site site = site_of(function, next_site, at);
+        struct flow_site site = describe_site(function, next_site, at);
         at->line = site.line = own.line;
         site.column = own.column;
         at->loose_hash = at->is_position ? loose_hash_of(function->id, (int32_t)at->offset) : 0;

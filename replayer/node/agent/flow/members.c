@@ -1,4 +1,5 @@
 // Logs the reads and writes of properties and elements, among them the globals.
+#include "recorder/syscalls/map.h"
 #include "replayer/node/agent/flow/state.h"
 
 #include <inttypes.h>
@@ -10,6 +11,8 @@ enum { KEY_SIZE = 32, LONGEST_INDEX = 15, MOST_PROTOTYPES = 8 };
 
 NODE_FUNCTION(bool, is_object, v8_handle);
 NODE_FUNCTION(v8_object, bytecode_of, v8_handle, struct isolate *);
+
+static struct map set_variables; // the names that the program has put into its environment
 
 static bool is_index(const char *text)
 {
@@ -53,6 +56,13 @@ struct member member_at(uint32_t holder, uint64_t index)
     return (struct member){.object = object_in(holder), .key = index, .holder_input = holder};
 }
 
+struct member member_keyed(uint32_t collection, uint32_t key)
+{
+    struct member member = member_at(collection, value_in(key).bits.bits);
+    member.key_input = key;
+    return member;
+}
+
 struct member member_of(uint32_t holder, uint32_t key)
 {
     struct flow_value value = value_in(key);
@@ -74,7 +84,7 @@ uint32_t members_read_element(struct activation *frame, uint32_t array, uint32_t
     return log_read(frame, member_at(array, index), value);
 }
 
-static v8_object global_of(const struct activation *frame)
+v8_object members_global(const struct activation *frame)
 {
     v8_object native_context = *field_of(map_of(frame->base[CONTEXT_SLOT]), MAP_CONSTRUCTOR);
     return *item_of(native_context, CONTEXT_GLOBAL_PROXY);
@@ -92,22 +102,20 @@ void members_begin(struct activation *frame, v8_object accumulator)
     else
         frame->member = member_of(holder, accumulator_input(frame, accumulator));
     if (at->traits & IS_GLOBAL)
-        frame->member.object = object_id(global_of(frame));
+        frame->member.object = object_id(members_global(frame));
     if (at->action == DO_SET)
         frame->operands[frame->operand_count++] = accumulator_input(frame, accumulator);
 }
 
-static bool has_interceptors(v8_object object)
+// Apart from the globals of a `vm` context, only `process.env` has interceptors.
+static bool is_environment(v8_object object)
 {
-    return !is_smi(object) && *(uint8_t *)field_of(map_of(object), MAP_BITS) & HAS_INTERCEPTORS;
+    return !is_smi(object) && *(uint8_t *)field_of(map_of(object), MAP_BITS) & HAS_INTERCEPTORS &&
+           type_of(object) != layout.global_object_type;
 }
 
-// Gives the id of the prototype that has the user's named property, or else 0.
-static uint32_t find_inherited(const struct activation *frame, v8_object holder)
+uint32_t members_find_inherited(v8_object holder, v8_object name)
 {
-    v8_object code = bytecode_of(shared_info_in(frame->base), debugged);
-    v8_object name =
-        *item_of(*field_of(code, layout.bytecode_constants), (size_t)*frame->at->numbers);
     for (int i = 0; i < MOST_PROTOTYPES && is_object(&holder); i++) {
         int kind = own_value(holder, name).kind;
         if (kind != VALUE_ABSENT)
@@ -117,19 +125,51 @@ static uint32_t find_inherited(const struct activation *frame, v8_object holder)
     return 0;
 }
 
-// Of the objects that the user's code reads, only `process.env` has interceptors.
+static v8_object name_in(const struct activation *frame)
+{
+    v8_object code = bytecode_of(shared_info_in(frame->base), debugged);
+    return *item_of(*field_of(code, layout.bytecode_constants), (size_t)*frame->at->numbers);
+}
+
+
 static uint32_t read_member(struct activation *frame, struct flow_value value)
 {
     struct member member = frame->member;
     v8_object holder = heap_object_in(member.holder_input);
-    bool is_environment = has_interceptors(holder);
-    if (frame->function->is_users && frame->at->traits & IS_NAMED && holder && !is_environment)
-        member.object = find_inherited(frame, holder) ?: member.object;
+    if (frame->function->is_users && frame->at->traits & IS_NAMED && holder)
+        member.object = members_find_inherited(holder, name_in(frame)) ?: member.object;
     uint32_t read = log_read(frame, member, value);
-    if (is_environment &&
-        type_of(*field_of(map_of(holder), MAP_PROTOTYPE)) != layout.global_object_type)
+    if (is_environment(holder) && !map_get(&set_variables, member.name))
         flow_log_at(read)->source = SOURCE_OUTSIDE;
     return read;
+}
+
+// The environment holds only strings. Gives what has made the string, or else `value`.
+static uint32_t as_variable(struct activation *frame, uint32_t value)
+{
+    char text[KEY_SIZE];
+    struct flow_value given = value_in(value);
+    if (given.type == FLOW_STRING || given.type == FLOW_OBJECT)
+        return value;
+    snprintf(text, sizeof text, "%" PRId64, given.bits.integer);
+    uint32_t string = name_of_key(given) ?: flow_log_text(text, sizeof text);
+    struct flow_operation conversion = {.kind = FLOW_COMPUTE, .name = flow_log_text("String", SIZE_MAX)};
+    union flow_bits bits = {.text = string, .length = (uint32_t)strlen(flow_log_text_at(string))};
+    uint32_t operation = log_operation(frame, conversion, (struct flow_value){.type = FLOW_STRING, .bits = bits});
+    flow_log_input(ROLE_OPERAND, value);
+    return operation;
+}
+
+// To delete the member, `value` is 0.
+static void write_member(struct activation *frame, uint32_t value)
+{
+    struct member member = frame->member;
+    if (member.name && is_environment(heap_object_in(member.holder_input))) {
+        map_take(&set_variables, member.name);
+        map_put(&set_variables, member.name, &set_variables);
+        value = value ? as_variable(frame, value) : 0;
+    }
+    log_write(frame, member, value);
 }
 
 uint32_t members_finish(struct activation *frame, v8_object accumulator)
@@ -137,7 +177,7 @@ uint32_t members_finish(struct activation *frame, v8_object accumulator)
     const struct callout *call = &frame->call;
     if (frame->at->action == DO_SET) {
         if (!call->operation)
-            log_write(frame, frame->member, *frame->operands);
+            write_member(frame, *frame->operands);
         return 0;
     }
     struct flow_value value = describe_value(accumulator);
@@ -145,6 +185,6 @@ uint32_t members_finish(struct activation *frame, v8_object accumulator)
         return call->returned;
     if (frame->at->action == DO_GET)
         return read_member(frame, value);
-    log_unexplained_write(frame, frame->member, (struct flow_value){0});
+    write_member(frame, 0);
     return log_plain(frame, FLOW_CONSTANT, value);
 }

@@ -67,8 +67,7 @@ uint32_t log_operation(struct activation *frame, struct flow_operation operation
 {
     if (is_stretch_new || stretch.event != current_event())
         begin_stretch();
-    const struct traced_function *function = frame->function;
-    operation.site = function->first_site + (uint32_t)(frame->at - function->instructions);
+    operation.site = site_of(frame, frame->at);
     operation.frame = frame->enter;
     operation.time = time_in(frame);
     operation.type = (uint8_t)value.type;

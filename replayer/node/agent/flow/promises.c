@@ -7,32 +7,36 @@
 
 enum { MOST_COMBINED = 1024 };
 
+NODE_FUNCTION(void, set_isolate_promise_hook, struct isolate *, void (*)(int, v8_handle, v8_handle));
 NODE_FUNCTION(bool, is_promise, v8_handle);
+NODE_FUNCTION(bool, is_object, v8_handle);
 NODE_FUNCTION(bool, is_array, v8_handle);
 
-static uint32_t running_parent; // the promise whose callback has started last
+static uint32_t running_parent; // the promise whose callback is running
 
 static bool is_listening(void)
 {
     return is_tracing && is_debugged_thread();
 }
 
-NODE_HOOK(v8_object, promise_made, int count, v8_handle arguments, struct isolate *isolate)
+static void on_promise(int type, v8_handle promise, v8_handle parent)
 {
-    uint32_t parent = is_listening() ? OUTSIDE(object_id_if_known(arguments[-1])) : 0;
-    if (parent)
-        traced_object(OUTSIDE(object_id(arguments[0])))->parent = parent;
-    return real_promise_made(count, arguments, isolate);
-}
-
-NODE_HOOK(v8_object, promise_task_begins, int count, v8_handle arguments, struct isolate *isolate)
-{
-    if (is_listening()) {
-        uint32_t promise = OUTSIDE(object_id_if_known(arguments[0]));
-        running_parent = promise ? traced_object(promise)->parent : 0;
+    if (!is_listening())
+        return;
+    outside_enter();
+    uint32_t known = object_id_if_known(type == PROMISE_INIT ? *parent : *promise);
+    if (type == PROMISE_INIT && known)
+        traced_object(object_id(*promise))->parent = known;
+    if (type == PROMISE_BEFORE || type == PROMISE_AFTER) {
+        running_parent = type == PROMISE_BEFORE && known ? traced_object(known)->parent : 0;
         activations_note_task();
     }
-    return real_promise_task_begins(count, arguments, isolate);
+    outside_leave();
+}
+
+void promises_prepare(void)
+{
+    set_isolate_promise_hook(debugged, on_promise);
 }
 
 static uint32_t origin_if_same(uint32_t promise, struct flow_value value)
@@ -82,6 +86,9 @@ void promises_settle_own(struct activation *frame)
     else if (has_value(frame->caught, value_in(value)))
         value = frame->caught;
     frame->operands[frame->operand_count++] = value;
+    v8_object generator = frame->base[input_slot(frame->at, 0)];
+    if (type_of(generator) != layout.async_function_type)
+        traced_object(object_id(generator))->origin = value;
 }
 
 static bool is_settling_call(const struct activation *frame, struct flow_value value)
@@ -136,6 +143,17 @@ static void log_combined(struct activation *frame, uint32_t resume, const struct
     }
 }
 
+// The promise of an async generator's next() has the generator for its parent.
+static void log_yielded(struct activation *frame, uint32_t resume, uint32_t generator)
+{
+    v8_object result = heap_object_in(resume);
+    uint32_t origin = generator && is_object(&result)
+                          ? origin_if_same(generator, describe_found(own_value(result, *common_keys.value)))
+                          : 0;
+    if (origin)
+        log_write(frame, member_named(resume, common_texts.value), origin);
+}
+
 uint32_t promises_resume(struct activation *frame, v8_object result)
 {
     struct flow_value value = describe_value(result);
@@ -157,7 +175,9 @@ uint32_t promises_resume(struct activation *frame, v8_object result)
     if (operation.is_rejection)
         frame->caught = resume;
     v8_object held = heap_object_in(awaited);
-    if (is_promise(&held) && !operation.is_rejection)
-        log_combined(frame, resume, traced_object(promise)->gathered);
+    if (!is_promise(&held) || operation.is_rejection || origin)
+        return resume;
+    log_combined(frame, resume, traced_object(promise)->gathered);
+    log_yielded(frame, resume, traced_object(promise)->parent);
     return resume;
 }

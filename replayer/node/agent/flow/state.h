@@ -105,6 +105,11 @@ static inline uint32_t *shadow_at(struct activation *frame, int32_t slot)
     return &frame->shadows[slot - frame->function->lowest_slot];
 }
 
+static inline uint32_t site_of(const struct activation *frame, const struct instruction *at)
+{
+    return frame->function->first_site + (uint32_t)(at - frame->function->instructions);
+}
+
 static inline struct flow_value value_in(uint32_t operation)
 {
     const struct flow_operation *found = flow_log_at(operation);
@@ -179,7 +184,7 @@ struct traced_object {
     v8_handle handle; // weak
     v8_object address;
     uint32_t name;   // as a member's key: for a symbol, and for a module's cell
-    uint32_t origin; // what has settled a promise, or the array that an iterator was made from
+    uint32_t origin; // what settled a promise, made an iterator, or an async generator last yielded
     uint32_t parent; // the promise that a promise was chained to
     struct activation *suspended; // in a generator
     struct gathered *gathered;    // the arguments that were bound, or the promises of all()
@@ -227,8 +232,13 @@ void scopes_name_writes(struct traced_function *function, v8_object closure, v8_
 struct member member_of(uint32_t holder, uint32_t key);
 struct member member_named(uint32_t holder, uint32_t name);
 struct member member_at(uint32_t holder, uint64_t index);
+struct member member_keyed(uint32_t collection, uint32_t key); // of a Map or a Set
 uint32_t name_of_key(struct flow_value key); // or 0 for an index
 uint32_t members_read_element(struct activation *frame, uint32_t array, uint32_t index);
+v8_object members_global(const struct activation *frame);
+
+// Gives the id of the prototype that has the property, or 0 if the holder or none of them has.
+uint32_t members_find_inherited(v8_object holder, v8_object name);
 void members_begin(struct activation *frame, v8_object accumulator);
 uint32_t members_finish(struct activation *frame, v8_object accumulator);
 
@@ -241,7 +251,7 @@ struct activation *activations_open(struct traced_function *function, v8_handle 
                                     struct instruction *at);
 void activations_return(struct activation *frame, v8_object accumulator);
 void activations_suspend(struct activation *frame, v8_object accumulator);
-void activations_catch(struct activation *frame, struct instruction *handler);
+void activations_catch(struct activation *frame, const struct instruction *handler);
 void activations_drop(const struct traced_function *function);
 
 // What the last traced function has returned or thrown, if nothing has been logged since.
@@ -286,6 +296,7 @@ enum effect {
     EFFECT_REFLECT_DELETE,
     EFFECT_ITERATE,
     EFFECT_NEXT,
+    EFFECT_NEXT_LATER,
     EFFECT_RESUME,
     EFFECT_VISIT,
     EFFECT_VISIT_ENTRIES,
@@ -304,11 +315,19 @@ struct builtin {
 
 bool builtins_are_known(void);
 const struct builtin *builtin_of(v8_object function); // It may be NULL.
-void builtins_begin(struct activation *frame);
-uint32_t builtins_finish(struct activation *frame, v8_object result);
+
+// effects.c: logs what they do.
+
+void effects_begin(struct activation *frame);
+uint32_t effects_finish(struct activation *frame, v8_object result);
 
 // Gives what a built-in method has passed as that argument of its callback, or 0.
-uint32_t builtins_argument(struct activation *caller, v8_handle base, int32_t index);
+uint32_t effects_argument(struct activation *caller, v8_handle base, int32_t index);
+
+// iterators.c
+
+void iterators_begin_next(struct activation *frame);
+void iterators_finish_next(struct activation *frame, uint32_t result);
 
 // copies.c: spreading, and gathering arguments.
 
@@ -326,6 +345,7 @@ void copies_log_match(struct activation *frame);
 
 // promises.c
 
+void promises_prepare(void);
 void promises_note_call(struct activation *frame, struct traced_object *promise);
 void promises_note_all(struct traced_object *promise, uint32_t list);
 uint32_t promises_resume(struct activation *frame, v8_object value);

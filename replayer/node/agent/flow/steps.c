@@ -87,14 +87,21 @@ static void begin(struct activation *frame, v8_object accumulator)
 static void store(struct activation *frame, uint32_t shadow)
 {
     const struct instruction *at = frame->at;
-    if (at->assigns) {
-        struct flow_operation assignment = {
-            .kind = FLOW_ASSIGN, .key = (uint64_t)(at->out - frame->function->lowest_slot)};
-        struct flow_value value = shadow ? value_in(shadow) : describe_value(frame->base[at->out]);
-        if (value.type != FLOW_NO_VALUE)
-            shadow = log_same(frame, assignment, shadow ?: log_plain(frame, FLOW_UNSEEN, value));
-    }
+    struct flow_operation assignment = {.kind = FLOW_ASSIGN,
+                                        .key = (uint64_t)(at->out - frame->function->lowest_slot)};
+    if (at->assigns && shadow)
+        shadow = log_same(frame, assignment, shadow);
     *shadow_at(frame, at->out) = shadow;
+}
+
+// The user's own constants reach a test only through a variable. So these are flags of V8's, such as
+// whether an iterator must be closed.
+static bool tests_only_constants(const struct activation *frame)
+{
+    for (uint32_t i = 0; i < frame->operand_count; i++)
+        if (flow_log_at(frame->operands[i])->kind != FLOW_CONSTANT)
+            return false;
+    return frame->operand_count && frame->function->is_users;
 }
 
 static uint32_t compute(struct activation *frame, v8_object result)
@@ -102,6 +109,8 @@ static uint32_t compute(struct activation *frame, v8_object result)
     struct flow_value value = describe_value(result);
     if (frame->at->action == DO_CONVERT && has_value(*frame->operands, value))
         return *frame->operands;
+    if (value.type == FLOW_BOOLEAN && tests_only_constants(frame))
+        return log_plain(frame, FLOW_CONSTANT, value);
     uint32_t operation = log_operation(
         frame, (struct flow_operation){.kind = FLOW_COMPUTE, .name = frame->at->name}, value);
     log_operands(frame);
@@ -110,9 +119,7 @@ static uint32_t compute(struct activation *frame, v8_object result)
 
 static void branch(struct activation *frame, const struct instruction *next)
 {
-    const struct traced_function *function = frame->function;
-    struct flow_operation operation = {
-        .kind = FLOW_BRANCH, .key = function->first_site + (size_t)(next - function->instructions)};
+    struct flow_operation operation = {.kind = FLOW_BRANCH, .key = site_of(frame, next)};
     log_operation(frame, operation, value_in(frame->operand_count ? *frame->operands : 0));
     log_operands(frame);
 }
@@ -166,7 +173,7 @@ static uint32_t result_of(struct activation *frame, const struct instruction *ne
         return promises_resume(frame, result);
     case DO_BRANCH:
     case DO_SWITCH:
-        if (!at->is_hidden)
+        if (!at->is_hidden && !tests_only_constants(frame))
             branch(frame, next);
         return 0;
     default:
@@ -301,6 +308,7 @@ bool steps_start(void)
         !scopes_prepare() || !builtins_are_known())
         return false;
     objects_prepare();
+    promises_prepare();
     real_table = dispatch_table_of(debugged);
     memcpy(untouched_table, real_table, sizeof untouched_table);
     for (unsigned entry = 0; entry < STUB_COUNT; entry++)
