@@ -63,6 +63,15 @@ enum flow_kind {
     FLOW_KINDS,
 };
 
+// On Node some operations say more:
+//
+// - A FLOW_RESULT has SAME if its value is known to be an earlier operation's, as a FLOW_READ's is
+//   for `get`. It has an OPERAND for a member that it has only tested, as `has` does.
+// - A FLOW_CATCH is at the site that the exception left, and `key` is its handler's. The exception
+//   has skipped the sites between.
+// - A FLOW_CALL that settles a promise has the value that it settles it with.
+// - A FLOW_READ of the environment, and a FLOW_THROW of a native call, may have a `source`.
+
 enum flow_role {
     ROLE_SAME, // the operation's value is this one's
     ROLE_OPERAND,

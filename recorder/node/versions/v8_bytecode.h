@@ -52,7 +52,7 @@ enum { HANDLER_FRAME_AFTER_STACK = -1 };
 enum { NULL_AFTER_UNDEFINED = 2, TRUE_AFTER_UNDEFINED = 3, FALSE_AFTER_UNDEFINED = 4 };
 
 // InstanceType and StringRepresentationTag, in src/objects/instance-type.h.
-enum { BIGINT_TYPE = 129,  STRING_REPRESENTATION = 7, CONS_STRING = 1 };
+enum { BIGINT_TYPE = 129, STRING_REPRESENTATION = 7, CONS_STRING = 1 };
 
 // The rest are from src/objects. ConsString is in string.h.
 enum { CONS_FIRST = 16 };

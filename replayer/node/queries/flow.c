@@ -24,8 +24,10 @@ bool node_query_flow(struct target *target, const struct flow_options *options, 
     if (!cursor_plan_flow(cursor, options->goal, options->test_start, &query, error))
         return false;
     target->ops->catch_up(target);
-    struct cursor_watchpoint path = {.anchor.moment = query.goal, .expression = options->expression};
-    char *expression = path.expression ? node_compile_path(node_target(target), &path, error) : NULL;
+    struct cursor_watchpoint path = {.anchor.moment = query.goal,
+                                     .expression = options->expression};
+    char *expression =
+        path.expression ? node_compile_path(node_target(target), &path, error) : NULL;
     if (path.expression && !expression)
         return false;
     bool is_traced = RETRY_IF_KILLED(error, trace(cursor, query, expression, flow, error));

@@ -42,7 +42,7 @@ static bool locate_frame(struct node_target *node, const struct cursor_watchpoin
 }
 
 char *node_compile_path(struct node_target *node, const struct cursor_watchpoint *watchpoint,
-                     struct error *error)
+                        struct error *error)
 {
     struct location location = {0};
     if (node_has_maps(&node->base) && !locate_frame(node, watchpoint, &location, error))

@@ -149,7 +149,7 @@ static bool is_written_catch(const struct instruction *at)
 void activations_catch(struct activation *frame, const struct instruction *handler)
 {
     frame->is_catching = false;
-    
+
     stretches_note_task();
     struct flow_operation operation = {.kind = FLOW_CATCH, .key = site_of(frame, handler)};
     if (is_written_catch(handler))

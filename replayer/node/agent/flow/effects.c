@@ -113,7 +113,8 @@ static uint32_t log_members(struct activation *frame, struct flow_value value)
         return call->receiver;
     case EFFECT_DELETE_ENTRY:
         if (value.bits.integer)
-            log_unexplained_write(frame, member_keyed(call->receiver, first), (struct flow_value){0});
+            log_unexplained_write(frame, member_keyed(call->receiver, first),
+                                  (struct flow_value){0});
         return 0;
     case EFFECT_REFLECT_GET:
         return has_value(call->returned, value) ? call->returned

@@ -190,8 +190,8 @@ static void find_target(const struct traced_function *function, struct instructi
     at->target = function->index_at[(int64_t)at->offset + at->has_prefix + distance];
 }
 
-// V8 tests how a generator was resumed, whether a `finally` has an exception to pass on, and whether
-// an iterator has a `return` to call.
+// V8 tests how a generator was resumed, whether a `finally` has an exception to pass on, and
+// whether an iterator has a `return` to call.
 static bool is_made_up(const struct instruction *at)
 {
     if (at->action == DO_SWITCH)
@@ -229,7 +229,7 @@ static bool can_pause_at(const struct instruction *at)
 }
 
 static struct flow_site describe_site(const struct traced_function *function, uint32_t first_site,
-                                const struct instruction *at)
+                                      const struct instruction *at)
 {
     switch ((enum action)at->action) {
     case DO_JUMP:

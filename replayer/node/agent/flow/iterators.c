@@ -21,7 +21,8 @@ void iterators_begin_next(struct activation *frame)
         return;
     v8_object index = *field_of(iterator, ITERATOR_INDEX);
     if (is_smi(index) && smi_value(index) < length_of_list(array))
-        frame->call.read = members_read_element(frame, collection_of(frame), (uint32_t)smi_value(index));
+        frame->call.read =
+            members_read_element(frame, collection_of(frame), (uint32_t)smi_value(index));
 }
 
 // Gives the read of the entry that the iterator has just passed, or 0.

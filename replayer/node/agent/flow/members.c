@@ -131,7 +131,6 @@ static v8_object name_in(const struct activation *frame)
     return *item_of(*field_of(code, layout.bytecode_constants), (size_t)*frame->at->numbers);
 }
 
-
 static uint32_t read_member(struct activation *frame, struct flow_value value)
 {
     struct member member = frame->member;
@@ -153,9 +152,11 @@ static uint32_t as_variable(struct activation *frame, uint32_t value)
         return value;
     snprintf(text, sizeof text, "%" PRId64, given.bits.integer);
     uint32_t string = name_of_key(given) ?: flow_log_text(text, sizeof text);
-    struct flow_operation conversion = {.kind = FLOW_COMPUTE, .name = flow_log_text("String", SIZE_MAX)};
+    struct flow_operation conversion = {.kind = FLOW_COMPUTE,
+                                        .name = flow_log_text("String", SIZE_MAX)};
     union flow_bits bits = {.text = string, .length = (uint32_t)strlen(flow_log_text_at(string))};
-    uint32_t operation = log_operation(frame, conversion, (struct flow_value){.type = FLOW_STRING, .bits = bits});
+    uint32_t operation =
+        log_operation(frame, conversion, (struct flow_value){.type = FLOW_STRING, .bits = bits});
     flow_log_input(ROLE_OPERAND, value);
     return operation;
 }

@@ -7,7 +7,8 @@
 
 enum { MOST_COMBINED = 1024 };
 
-NODE_FUNCTION(void, set_isolate_promise_hook, struct isolate *, void (*)(int, v8_handle, v8_handle));
+NODE_FUNCTION(void, set_isolate_promise_hook, struct isolate *,
+              void (*)(int, v8_handle, v8_handle));
 NODE_FUNCTION(bool, is_promise, v8_handle);
 NODE_FUNCTION(bool, is_object, v8_handle);
 NODE_FUNCTION(bool, is_array, v8_handle);
@@ -147,9 +148,10 @@ static void log_combined(struct activation *frame, uint32_t resume, const struct
 static void log_yielded(struct activation *frame, uint32_t resume, uint32_t generator)
 {
     v8_object result = heap_object_in(resume);
-    uint32_t origin = generator && is_object(&result)
-                          ? origin_if_same(generator, describe_found(own_value(result, *common_keys.value)))
-                          : 0;
+    uint32_t origin =
+        generator && is_object(&result)
+            ? origin_if_same(generator, describe_found(own_value(result, *common_keys.value)))
+            : 0;
     if (origin)
         log_write(frame, member_named(resume, common_texts.value), origin);
 }

@@ -233,7 +233,7 @@ struct member member_of(uint32_t holder, uint32_t key);
 struct member member_named(uint32_t holder, uint32_t name);
 struct member member_at(uint32_t holder, uint64_t index);
 struct member member_keyed(uint32_t collection, uint32_t key); // of a Map or a Set
-uint32_t name_of_key(struct flow_value key); // or 0 for an index
+uint32_t name_of_key(struct flow_value key);                   // or 0 for an index
 uint32_t members_read_element(struct activation *frame, uint32_t array, uint32_t index);
 v8_object members_global(const struct activation *frame);
 

@@ -94,8 +94,8 @@ static void store(struct activation *frame, uint32_t shadow)
     *shadow_at(frame, at->out) = shadow;
 }
 
-// The user's own constants reach a test only through a variable. So these are flags of V8's, such as
-// whether an iterator must be closed.
+// The user's own constants reach a test only through a variable. So these are flags of V8's, such
+// as whether an iterator must be closed.
 static bool tests_only_constants(const struct activation *frame)
 {
     for (uint32_t i = 0; i < frame->operand_count; i++)
