@@ -111,6 +111,7 @@ struct jvm_hit {
     uint8_t begins_line, uncaught; // an exit is uncaught if it is by a throw
     uint8_t stays_in_jdk;          // the JDK both throws and catches it
     uint8_t meets_probe;           // a probe that prints nothing is here, and its condition holds
+    uint8_t has_moved;             // for a step's origin: an agent has moved the method's lines
     struct supertypes of_class, of_thrown;
 };
 

@@ -31,6 +31,7 @@ void steps_report(const struct jvm_query *query)
     if (depth > 0) {
         here = hits_describe_place(thread, frames->method, frames->location);
         here.point.key = key_at(KEY_BYTECODE, frames->method, frames->location);
+        here.has_moved = first_version_of(frames->method) != NULL;
         here.depth -= hidden + query->frame;
     }
     here.thread = query->thread ? query->thread : present_thread;

@@ -70,7 +70,8 @@ static bool search_to_start(struct trail_search *trail, enum key_kind kind, stru
 }
 
 // To watch entries makes HotSpot interpret everything, so most of the way is gone with a breakpoint
-// on the first bytecode. The entry comes just before that, unless a loop starts there.
+// on the first bytecode. The entry comes just before that, unless a loop starts there. In a
+// redefined method the key of that bytecode may stand for a later one.
 bool jvm_op_trail(struct target *target, struct frame_id frame, struct call_trail *trail,
                   struct error *error)
 {
@@ -87,7 +88,8 @@ bool jvm_op_trail(struct target *target, struct frame_id frame, struct call_trai
     trail->locations.count = 0;
     if (is_at_start && point.key == key_beside(origin.here.point.key, KEY_ENTRY, 0))
         return true;
-    fine = (is_at_start || search_to_start(&search, KEY_BYTECODE, &point, error)) &&
+    fine = (is_at_start || origin.here.has_moved ||
+            search_to_start(&search, KEY_BYTECODE, &point, error)) &&
            (!point.event || search_to_start(&search, KEY_ENTRY, &point, error));
     trail->is_partial = !point.event;
     return fine;
