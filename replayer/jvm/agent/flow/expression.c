@@ -164,20 +164,13 @@ static uint32_t fail_with(const char *reason)
 // gives may depend on all that is in them.
 uint32_t expression_log(struct evaluation *evaluation, const struct frame *frame)
 {
-    static jvmtiFrameInfo frames[MOST_FRAMES];
+
     if (!frame)
         return fail_with("none of your code is running at that point");
-    int hidden, count = frames_of(evaluation->thread, frames, &hidden), depth = 0;
-    while (depth < count && frames[depth].method != frame->code->method)
-        depth++;
-    if (depth < count) {
-        evaluation->depth = hidden + depth;
-        evaluation->frame = frames[depth];
-    }
     const struct context context = {.evaluation = *evaluation, .frame = frame};
     uint32_t paths[MOST_PATHS];
     bool is_path = false, has_call = strchr(evaluation->at, '(');
-    count = log_paths(&context, evaluation->at, paths, &is_path);
+    int count = log_paths(&context, evaluation->at, paths, &is_path);
     if (is_path)
         return *paths;
     uint32_t name = flow_text(evaluation->at);

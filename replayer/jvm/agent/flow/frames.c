@@ -206,25 +206,40 @@ void frames_note_throw(JNIEnv *jni, struct task *task, jthrowable thrown)
     objects_at(object_of(&throw))->thrown = frame->outcome;
 }
 
-// The JVM may wrap a throwable that leaves a native method's callee or a class's initialiser, and
-// then tells of another throw.
+// Says whether the throwable goes on to the frame's caller. The JVM may wrap one that leaves a
+// native method's callee or a class's initialiser, and then tells of another throw.
+static bool unwind_frame(JNIEnv *jni, struct task *task, jthrowable thrown, jvmtiFrameInfo real,
+                         bool may_catch)
+{
+    struct frame *frame = frames_top(task);
+    bool is_traced = real.method == frame->code->method && real.location == frame->at->index;
+    if (is_traced && !frame->is_mocked)
+        frames_note_throw(jni, task, thrown);
+    if (may_catch)
+        return false;
+    task->count -= is_traced;
+    if (is_traced && task->count && frames_top(task)->enter == frame->caller)
+        frames_top(task)->outcome = frame->outcome;
+    return task->count && strcmp(method_info_of(real.method)->name, "<clinit>") != 0;
+}
+
+// Most throwables are caught nearby, so the frames are read in pages that grow.
 void frames_unwind(JNIEnv *jni, struct task *task, jthrowable thrown, jmethodID catcher)
 {
-    static jvmtiFrameInfo frames[MOST_FRAMES];
-    jint count = 0;
-    JVMTI(GetStackTrace, NULL, 0, MOST_FRAMES, frames, &count);
-    for (int i = 0; i < count && task->count; i++) {
-        struct frame *frame = frames_top(task);
-        bool is_traced =
-            frames[i].method == frame->code->method && frames[i].location == frame->at->index;
-        if (is_traced && !frame->is_mocked)
-            frames_note_throw(jni, task, thrown);
-        if (frames[i].method == catcher || (i && frames[i].location < 0))
-            return;
-        task->count -= is_traced;
-        if (is_traced && task->count && frames_top(task)->enter == frame->caller)
-            frames_top(task)->outcome = frame->outcome;
-        if (strcmp(method_info_of(frames[i].method)->name, "<clinit>") == 0)
-            return;
+    enum { FIRST_PAGE = 16, GROWTH = 4 };
+    bool goes_on = true;
+    for (jint first = 0, size = FIRST_PAGE; goes_on; first += size, size *= GROWTH) {
+        jvmtiFrameInfo *frames = malloc((size_t)size * sizeof *frames);
+        if (!frames)
+            abort();
+        jint count = 0;
+        JVMTI(GetStackTrace, NULL, first, size, frames, &count);
+        for (int i = 0; i < count && goes_on; i++) {
+            bool is_native_caller = first + i > 0 && frames[i].location < 0;
+            goes_on = unwind_frame(jni, task, thrown, frames[i],
+                                   frames[i].method == catcher || is_native_caller);
+        }
+        goes_on &= count == size;
+        free(frames);
     }
 }

@@ -22,6 +22,7 @@ static struct {
 
 static struct {
     bool is_watched, is_reached, is_passed;
+    bool is_next; // it is the entry of a traced method, whose first breakpoint stands for it
     struct flow_goal logged;
     struct task *task;
     int depth, line; // of its frame
@@ -141,7 +142,13 @@ void flow_note_event(void)
 void flow_note_hit(struct jvm_point point)
 {
     jthread thread;
-    if (!is_same_point(point, wishes.goal) || JVMTI(GetCurrentThread, &thread))
+    jvmtiFrameInfo place;
+    if (!(goal.is_next || is_same_point(point, wishes.goal)) || JVMTI(GetCurrentThread, &thread))
+        return;
+    goal.is_next = kind_of_key(point.key) == KEY_ENTRY &&
+                   !JVMTI(GetFrameLocation, thread, 0, &place.method, &place.location) &&
+                   arming_find(place.method);
+    if (goal.is_next)
         return;
     reach_goal(enter_task(thread));
     if (goal.is_passed)
@@ -240,6 +247,30 @@ void flow_start(JNIEnv *jni, const struct jvm_flow *given, size_t size)
     prepare_event();
 }
 
+// Has the evaluation use the user's innermost frame, and gives its shadow or NULL. A frame that is
+// just returning has none any more, and gets an empty one.
+static const struct frame *choose_frame(struct evaluation *evaluation)
+{
+    static jvmtiFrameInfo frames[MOST_FRAMES];
+    int hidden, count = goal.task ? frames_of(evaluation->thread, frames, &hidden) : 0;
+    for (int i = 0; i < count; i++) {
+        struct code *code = arming_find(frames[i].method);
+        struct instruction *at = code ? code_instruction_at(code, frames[i].location) : NULL;
+        if (!at)
+            continue;
+        evaluation->depth = hidden + i;
+        evaluation->frame = frames[i];
+        const struct frame *top = frames_top(goal.task);
+        if (top && top->code == code && top->at == at)
+            return top;
+        top = frames_push(&(struct step){.task = goal.task}, code, at,
+                          tracing_time_of((struct jvm_point){.event = present_event}));
+        goal.logged.frame = top->enter;
+        return top;
+    }
+    return NULL;
+}
+
 // A goal that is an event has no hit, and may name its thread.
 void flow_report(JNIEnv *jni, const struct jvm_query *query)
 {
@@ -259,7 +290,8 @@ void flow_report(JNIEnv *jni, const struct jvm_query *query)
     if (wishes.stops_at_goal) {
         struct evaluation evaluation = members_evaluation_of(jni, &place);
         evaluation.at = (const char *)(query + 1);
-        goal.logged.value = expression_log(&evaluation, goal.depth ? frames_top(goal.task) : NULL);
+        const struct frame *frame = choose_frame(&evaluation);
+        goal.logged.value = expression_log(&evaluation, frame);
         if (!goal.logged.value)
             return;
     }
