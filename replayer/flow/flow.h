@@ -19,6 +19,9 @@ struct flow_options {
     // that.
     struct point test_start;
 
+    // If this event is not 0, the flow may go on up to it: an assertion may give its verdict later.
+    uint64_t until;
+
     const char *expression; // in the innermost frame at the goal, as it was written; or NULL
 };
 

@@ -126,6 +126,7 @@ enum node_request_type {
 struct flow_query {
     struct moment goal;
     uint64_t test_block; // where the goal's test starts, or 0
+    uint64_t last_block; // up to which it goes on after the goal's statement, or 0
     uint64_t has_expression;
 };
 

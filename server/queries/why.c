@@ -19,11 +19,11 @@ static json_t *step_json(const struct query_request *request, const struct chain
         json_array_append_new(others,
                               json_pack("{soso}", "expression", json_text(other->expression),
                                         "value", text_or_null(other->value)));
-    json_t *json =
-        json_pack("{sososisosososbsoso}", "point", answer_point(step->point), "url",
-                  json_text(step->url), "line", step->line, "source", text_or_null(step->source),
-                  "text", json_text(step->text), "value", text_or_null(step->value), "guessed",
-                  step->is_guess, "explains", number_or_null(step->explains), "others", others);
+    json_t *json = json_pack(
+        "{sososisosososbsbsoso}", "point", answer_point(step->point), "url", json_text(step->url),
+        "line", step->line, "source", text_or_null(step->source), "text", json_text(step->text),
+        "value", text_or_null(step->value), "guessed", step->is_guess, "aside", step->is_aside,
+        "explains", number_or_null(step->explains), "others", others);
     const char *test;
     test_filter_passes(&request->tests, step->point, step->attempt, &test);
     test_filter_label(&request->tests, json, test);
@@ -112,6 +112,13 @@ static void print_why(const struct query_request *request, const json_t *answer,
     print_member(file, answer, "summary");
     fputs("\n\n", file);
     json_array_foreach (json_object_get(answer, "steps"), index, step) {
+        bool was_aside =
+            index &&
+            flag_member(json_array_get(json_object_get(answer, "steps"), index - 1), "aside");
+        if (flag_member(step, "aside") != was_aside)
+            fputs(was_aside ? "\nFrom there the chain goes on:\n"
+                            : "\nThese lines also played a part:\n",
+                  file);
         print_heading(file, request, answer, index);
         print_step(file, step);
         has_others |= json_array_size(json_object_get(step, "others")) > 0;

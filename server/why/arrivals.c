@@ -81,7 +81,7 @@ struct arrival arrivals_find(struct inquiry *inquiry)
             continue;
         uint32_t its_origin = find_origin(graph, visit->operation);
         if (found ? its_origin == origin && visit->operation < inquiry->slice.items[found].operation
-                  : comes_from_outside(graph, its_origin)) {
+                  : its_origin >= inquiry->test_first && comes_from_outside(graph, its_origin)) {
             found = index;
             origin = its_origin;
         }

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static uint32_t end_of_function(const struct flow *flow, uint32_t site)
+uint32_t branches_end_of_function(const struct flow *flow, uint32_t site)
 {
     const struct flow_function *function = &flow->functions[flow->sites[site].function];
     return function->first_site + function->site_count;
@@ -12,7 +12,7 @@ static uint32_t end_of_function(const struct flow *flow, uint32_t site)
 static uint32_t find_rejoin(const struct flow *flow, uint32_t branch)
 {
     const struct flow_site *sites = flow->sites;
-    uint32_t end = end_of_function(flow, branch);
+    uint32_t end = branches_end_of_function(flow, branch);
     if (sites[branch].kind != SITE_BRANCH)
         return end;
     uint32_t rejoin = sites[branch].target;
@@ -33,7 +33,7 @@ static uint32_t rejoin_of(const struct graph *graph, uint32_t operation)
 {
     uint32_t site = graph->operations[operation].site;
     if (graph->operations[operation].kind == FLOW_CATCH)
-        return end_of_function(graph->flow, site);
+        return branches_end_of_function(graph->flow, site);
     if (!graph->rejoins[site])
         graph->rejoins[site] = find_rejoin(graph->flow, site);
     return graph->rejoins[site];
@@ -110,6 +110,16 @@ uint32_t branches_find_chooser(const struct graph *graph, uint32_t use, uint32_t
     const struct flow_site *sites = graph->flow->sites;
     bool is_on_line = sites[graph->operations[branch].site].line == sites[site].line;
     return is_on_line || rejoin_of(graph, branch) == site ? branch : 0;
+}
+
+bool branches_is_loop(const struct graph *graph, uint32_t branch)
+{
+    uint32_t site = graph->operations[branch].site;
+    const struct flow_site *sites = graph->flow->sites;
+    if (sites[site].kind != SITE_BRANCH)
+        return false;
+    const struct flow_site *last = &sites[sites[site].target - 1];
+    return sites[site].target <= site || (last->kind == SITE_JUMP && last->target <= site);
 }
 
 bool branches_is_guard(const struct graph *graph, uint32_t branch)

@@ -13,6 +13,8 @@ struct site_range {
     uint32_t first, end;
 };
 
+uint32_t branches_end_of_function(const struct flow *flow, uint32_t site);
+
 // Gives the arm that a branch did not take.
 struct site_range branches_skipped(const struct graph *graph, uint32_t branch);
 
@@ -24,6 +26,8 @@ uint32_t branches_find_skipped(const struct graph *graph, uint32_t branch, enum 
 
 // Gives the branch of a conditional expression that has just chosen the operation's input, or 0.
 uint32_t branches_find_chooser(const struct graph *graph, uint32_t use, uint32_t input);
+
+bool branches_is_loop(const struct graph *graph, uint32_t branch);
 
 // Says whether all that the branch did was not to leave early, as `if (bad) return` mostly does.
 bool branches_is_guard(const struct graph *graph, uint32_t branch);

@@ -20,6 +20,7 @@ struct chain_step {
     char *text;    // a short sentence that says what happened here, such as "`limit` was set to 1"
     char *value;   // a preview, or NULL
     bool is_guess; // the link from the step that it explains is likely, and not a fact
+    bool is_aside; // it is not on the way to the cause
     size_t explains; // the number of that step, from 1; or 0 for the first
     ARRAY(struct chain_other) others;
 };

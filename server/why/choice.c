@@ -2,14 +2,12 @@
 
 #include <stdlib.h>
 
-#define T(name, value) (getenv("T_" #name) ? (float)atof(getenv("T_" #name)) : (value))
-
 // A line on the way to the cause helps to tell the story, so it needs less suspicion to be shown.
-#define ON_THE_WAY T(WAY, 1.5F)
+#define ON_THE_WAY 1.3F
 
-// A line off that way is left out if it ranks below this share of the first.
-#define LEAST_SHARE T(SHARE, 0.2F)
-#define LEAST_SHARE_BESIDE_ODDITY 0.4F
+// A line off that way is left out if it ranks below this share of the first, or below this score.
+#define LEAST_SHARE 0.2F
+#define LEAST_SCORE 0.12F
 
 struct candidate {
     uint32_t line, visit;
@@ -109,11 +107,11 @@ pick_list choice_make(struct inquiry *inquiry, const suspect_list *suspects, str
     float least = 0;
     if (candidates.count) {
         qsort(candidates.items, candidates.count, sizeof *candidates.items, by_score);
-        least = suspects->items[0].score *
-                (suspects->items[0].oddity.kind ? LEAST_SHARE_BESIDE_ODDITY : LEAST_SHARE);
+        least = suspects->items[0].score * LEAST_SHARE;
     }
     ARRAY_EACH (candidate, &candidates) {
-        bool is_wanted = candidate->is_on_way || (!choice.is_final && candidate->score >= least && candidate->score >= T(ABS, 0.1F));
+        bool is_wanted =
+            candidate->is_on_way || (candidate->score >= least && candidate->score >= LEAST_SCORE);
         if (is_wanted && chosen.count + 1 < choice.most)
             ARRAY_PUSH(&chosen, *candidate);
     }
@@ -124,6 +122,7 @@ pick_list choice_make(struct inquiry *inquiry, const suspect_list *suspects, str
     ARRAY_PUSH(&picks, (struct pick){0});
     ARRAY_EACH (candidate, &chosen) {
         struct pick pick = make_pick(inquiry, &picks, candidate->visit);
+        pick.is_aside = !candidate->is_on_way;
         ARRAY_PUSH(&picks, pick);
     }
     ARRAY_FREE(&candidates);

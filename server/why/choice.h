@@ -7,17 +7,17 @@
 struct pick {
     uint32_t visit;
     size_t explains; // the index of the nearest pick on its way to the subject
+    bool is_aside;   // it is not on the way to the cause
     bool is_guess;   // so is a link on the way to that pick
 };
 
 // The first is the subject's.
 typedef ARRAY(struct pick) pick_list;
 
-// `cause` is a visit, or 0. With `is_final` its way is all that is wanted.
+// `cause` is a visit, or 0.
 struct choice {
     uint32_t cause;
     size_t most;
-    bool is_final;
 };
 
 pick_list choice_make(struct inquiry *inquiry, const suspect_list *suspects, struct choice choice);

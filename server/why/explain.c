@@ -11,12 +11,15 @@
 // A crossing is followed only if this many steps are left for its other side.
 enum { LEAST_STEPS = 4, STEPS_BEFORE_CROSSING = 6 };
 
+// Input is blamed only if no line that has worked on it ranks higher than this.
+#define OUTSIDE_SCORE 0.7F
+
 // A part of the chain, which lies in one flow.
 struct leg {
     struct debugger *debugger;
     struct point goal;
     const struct test *test;
-    const char *expression;
+    const char *expression, *message;
     struct slice_focus focus;
     size_t explains; // the step that its first one explains, or 0
     bool is_guess;   // that it does
@@ -105,7 +108,8 @@ static bool cross(struct explanation *explanation, struct leg leg, const struct 
     step->text = text;
     if (crossing->kind == CROSSING_OUTSIDE) {
         blame(explanation,
-              format_text("The value came from outside the run, from %s.", crossing->channel), 1,
+              format_text("The value came from outside the run, from %s.", crossing->channel),
+              chain->pattern == oddity_name(ODDITY_OUTSIDE) ? explanation->score : OUTSIDE_SCORE,
               leg.explains, oddity_name(ODDITY_OUTSIDE));
         return true;
     }
@@ -175,7 +179,8 @@ static bool follow(struct explanation *explanation, struct leg leg, struct error
     struct inquiry inquiry = {.request = explanation->request,
                               .debugger = leg.debugger,
                               .goal = leg.goal,
-                              .test = leg.test};
+                              .test = leg.test,
+                              .message = leg.message};
     bool is_followed = inquiry_trace(&inquiry, leg.expression, leg.focus, error);
     if (is_followed && !inquiry_line_number(&inquiry, inquiry.subject.operation)) {
         explanation->chain->lost = copy_text(
@@ -222,7 +227,9 @@ static bool explain_value(struct explanation *explanation, const struct selected
                       .expression = expression,
                       .test = find_failed_test(&request->tests.log, selected->failure)};
     bool is_exact = leg.goal.process && !point_is_test(leg.goal);
-    if (is_exact && selected->failure && !expression)
+    if (selected->failure && !expression)
+        leg.message = selected->failure->message;
+    if (is_exact && leg.message)
         explanation->spectrum = spectrum_start(request, leg.goal);
     const struct target *target = query_go_to(request, is_exact ? NULL : selected->at, error);
     if (!target)

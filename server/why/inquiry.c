@@ -22,21 +22,18 @@ const struct test *inquiry_test_of(const struct inquiry *inquiry, uint32_t opera
     return find_test(inquiry, stretch->event, stretch->attempt);
 }
 
-// Gives the start of the attempt that the goal is in, or no point if that is in another thread.
-static struct point find_test_start(const struct inquiry *inquiry)
+// Gives the attempt that the goal is in, or NULL if there is none in its process.
+static const struct test_attempt *find_attempt(const struct inquiry *inquiry)
 {
-    const struct test_log *log = &inquiry->request->tests.log;
-    struct point start = {0};
-    if (!inquiry->test)
-        return start;
-    ARRAY_EACH (index, &inquiry->test->attempts) {
-        const struct test_attempt *attempt = &log->attempts.items[*index];
-        struct point edge = test_edge(reader_run(inquiry->request->scope.reader), attempt, false);
-        if (edge.process == inquiry->goal.process && edge.thread == inquiry->goal.thread &&
+    const struct test_attempt *found = NULL;
+    for (size_t i = 0; inquiry->test && i < inquiry->test->attempts.count; i++) {
+        const struct test_attempt *attempt =
+            &inquiry->request->tests.log.attempts.items[inquiry->test->attempts.items[i]];
+        if (attempt->start->process == inquiry->goal.process &&
             attempt->start->event <= inquiry->goal.event)
-            start = edge;
+            found = attempt;
     }
-    return start;
+    return found;
 }
 
 static uint32_t first_operation_from(const struct flow *flow, uint64_t event)
@@ -47,27 +44,70 @@ static uint32_t first_operation_from(const struct flow *flow, uint64_t event)
     return 1;
 }
 
-bool inquiry_trace(struct inquiry *inquiry, const char *expression, struct slice_focus focus,
-                   struct error *error)
+static bool trace(struct inquiry *inquiry, const struct flow_options *options, struct error *error)
 {
     struct target *target = debugger_target(inquiry->debugger);
     const struct query_ops *ops = target->runtime->queries;
     if (!ops->flow)
         return runtime_lacks(target->runtime, "following a value", error);
-    inquiry->test = inquiry->test ?: find_test(inquiry, inquiry->goal.event, 0);
-    struct flow_options options = {
-        .goal = inquiry->goal, .test_start = find_test_start(inquiry), .expression = expression};
-    if (!ops->flow(target, &options, &inquiry->flow, error))
+    inquiry_free(inquiry);
+    inquiry->lines = (struct source_lines){.debugger = inquiry->debugger, .flow = &inquiry->flow};
+    if (!ops->flow(target, options, &inquiry->flow, error))
         return false;
     debugger_catch_up(inquiry->debugger);
     if (getenv("REPRISE_FLOW_DUMP"))
         flow_dump(&inquiry->flow, stdout);
     LOG("queries", "the flow has %u operations", inquiry->flow.operation_count);
-
-    inquiry->test_first = first_operation_from(&inquiry->flow, options.test_start.event);
-    inquiry->lines = (struct source_lines){.debugger = inquiry->debugger, .flow = &inquiry->flow};
+    inquiry->test_first = first_operation_from(&inquiry->flow, options->test_start.event);
     graph_build(&inquiry->graph, &inquiry->flow);
+    return true;
+}
+
+// A call that has neither thrown nor found a difference has not given its verdict yet.
+static bool may_fail_later(const struct inquiry *inquiry, const struct test_attempt *attempt)
+{
+    const struct flow *flow = &inquiry->flow;
+    const struct subject *subject = &inquiry->subject;
+    for (uint32_t at = subject->operation; at < flow->operation_count; at++)
+        if (flow->operations[at].kind == FLOW_THROW)
+            return false;
+    return inquiry->message && attempt && attempt->errors.count && subject->kind == SUBJECT_CALL &&
+           subject->wrong < subject->operation &&
+           attempt->errors.items[0]->event > flow->stretches[flow->stretch_count - 1].event;
+}
+
+static bool find_subject(struct inquiry *inquiry, const char *expression, struct error *error)
+{
+    const struct test_attempt *attempt = find_attempt(inquiry);
+    struct flow_options options = {.goal = inquiry->goal, .expression = expression};
+    if (attempt)
+        options.test_start = test_edge(reader_run(inquiry->request->scope.reader), attempt, false);
+    if (!trace(inquiry, &options, error))
+        return false;
     inquiry->subject = subject_find(&inquiry->graph);
+    if (!may_fail_later(inquiry, attempt))
+        return true;
+
+    options.until = attempt->errors.items[0]->event + 1;
+    if (!trace(inquiry, &options, error))
+        return false;
+    inquiry->subject = subject_find_verdict(&inquiry->graph, inquiry->message);
+    if (inquiry->subject.operation)
+        return true;
+
+    options.until = 0;
+    if (!trace(inquiry, &options, error))
+        return false;
+    inquiry->subject = subject_find(&inquiry->graph);
+    return true;
+}
+
+bool inquiry_trace(struct inquiry *inquiry, const char *expression, struct slice_focus focus,
+                   struct error *error)
+{
+    inquiry->test = inquiry->test ?: find_test(inquiry, inquiry->goal.event, 0);
+    if (!find_subject(inquiry, expression, error))
+        return false;
     if (!expression)
         subject_add_surroundings(&inquiry->subject, &inquiry->graph, inquiry->test_first);
     inquiry->slice = slice_make(&inquiry->graph, &inquiry->subject, focus);

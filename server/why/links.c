@@ -114,9 +114,12 @@ static void add_call_inputs(const struct graph *graph, uint32_t operation, link_
     struct flow_inputs inputs = flow_inputs_of(graph->flow, call);
     for (size_t i = 0; i < inputs.count; i++) {
         uint32_t input = inputs.items[i].operation;
-        if (inputs.items[i].role != ROLE_OPERAND && (inputs.items[i].role == ROLE_CALLEE || graph_is_function(graph, input)))
+        if (inputs.items[i].role != ROLE_OPERAND &&
+            (inputs.items[i].role == ROLE_CALLEE || graph_is_function(graph, input)))
             continue;
-        ARRAY_PUSH(links, (struct link){.kind = LINK_INPUT,
+        ARRAY_PUSH(
+            links,
+            (struct link){.kind = LINK_INPUT,
                           .to = input,
                           .via = graph->operations[operation].kind == FLOW_PARAMETER ? call : 0});
         if (reads_contents(graph_name(graph, call)))
@@ -168,7 +171,8 @@ static void add_inputs(const struct graph *graph, uint32_t operation, link_list 
             continue;
         }
         // A call is reached only as what let its callee run, and that does not depend on arguments.
-        if (found->kind == FLOW_CALL && (input.role != ROLE_CALLEE || !calls_users_code(graph, operation)))
+        if (found->kind == FLOW_CALL &&
+            (input.role != ROLE_CALLEE || !calls_users_code(graph, operation)))
             continue;
         uint32_t use = operation;
         struct link link = {.kind = kinds[input.role], .to = input.operation};

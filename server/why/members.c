@@ -76,10 +76,13 @@ static uint32_t find_making(const struct graph *graph, uint32_t object, uint32_t
     uint32_t birth = graph->births[object];
     while (birth < before && graph->operations[birth].kind == FLOW_READ) {
         before = birth;
-        birth = last_whole_change(graph, birth, 0) ?: graph->births[graph->operations[birth].object];
+        birth =
+            last_whole_change(graph, birth, 0) ?: graph->births[graph->operations[birth].object];
     }
     const struct flow_operation *found = &graph->operations[birth];
-    bool is_unknown = found->kind == FLOW_UNSEEN || (found->kind == FLOW_PARAMETER && !flow_input(graph->flow, birth, ROLE_CALL) && found->name);
+    bool is_unknown =
+        found->kind == FLOW_UNSEEN || (found->kind == FLOW_PARAMETER &&
+                                       !flow_input(graph->flow, birth, ROLE_CALL) && found->name);
     return birth < before && !is_unknown ? birth : 0;
 }
 

@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-enum { LONGEST_PATH = 8, LONGEST_HEAD = 1000 };
+enum { LONGEST_PATH = 8, LONGEST_HEAD = 1000, LONGEST_LITERAL = 20000 };
 
 static bool is_word_byte(char byte)
 {
@@ -148,6 +148,36 @@ char *names_of_input(struct inquiry *inquiry, uint32_t value, uint32_t use)
     return name;
 }
 
+int names_line_of_member(struct inquiry *inquiry, uint32_t literal, uint32_t read)
+{
+    const char *rest = source_lines_rest(&inquiry->lines, inquiry->flow.operations[literal].site);
+    const char *name = graph_name(&inquiry->graph, read);
+    char *value = preview_plain(&inquiry->graph, read);
+    if (!rest || !value || strstr(name, "\\E") || strstr(value, "\\E")) {
+        free(value);
+        return 0;
+    }
+    const char *quote =
+        inquiry->flow.operations[read].type == FLOW_STRING ? "['\"`]" : "(?<![\\w.])";
+    char *key = *name ? format_text("(?<![\\w$])\\Q%s\\E['\"]?\\s*:\\s*", name) : copy_text("");
+    char *pattern = format_text("%s%s\\Q%s\\E(?![\\w.])", key, quote, value);
+    char *text = format_text("%.*s", LONGEST_LITERAL, rest);
+    struct error error;
+    struct regex *regex = regex_compile(pattern, &error);
+    struct regex_group match = {.start = text};
+    if (regex && !regex_find(regex, text, &match, 1))
+        match.start = text;
+    int lines = 0;
+    for (const char *at = text; at < match.start; at++)
+        lines += *at == '\n';
+    regex_free(regex);
+    free(text);
+    free(pattern);
+    free(key);
+    free(value);
+    return lines ? inquiry_line(inquiry, literal).line + lines : 0;
+}
+
 char *names_of_callee(struct inquiry *inquiry, uint32_t call)
 {
     const struct graph *graph = &inquiry->graph;
@@ -158,6 +188,13 @@ char *names_of_callee(struct inquiry *inquiry, uint32_t call)
     const char *name = graph->operations[callee].kind == FLOW_READ ? graph_name(graph, callee) : "";
     if (!*name || strcmp(name, "default") == 0)
         name = graph_name(graph, call);
+    // On Node the site of a call stands at the name.
+    char *written =
+        *name ? NULL
+              : find_group("^([\\w$]+)\\(",
+                           source_lines_rest(&inquiry->lines, graph->operations[call].site));
+    if (written)
+        return written;
     if (!*name && frames.count)
         name = inquiry->flow.texts + flow_function_of(&inquiry->flow, frames.items[0])->name;
     return *name ? copy_text(name) : NULL;

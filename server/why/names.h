@@ -10,5 +10,9 @@ char *names_of_assigned(struct inquiry *inquiry, uint32_t assignment);
 // Gives a variable or a path, such as `cart.total`, by which `use` has named that value.
 char *names_of_input(struct inquiry *inquiry, uint32_t value, uint32_t use);
 
+// Gives the line on which a literal spells out the member that was read, if that is a later one
+// than its first. Otherwise it gives 0.
+int names_line_of_member(struct inquiry *inquiry, uint32_t literal, uint32_t read);
+
 // Gives the name of the function that a FLOW_CALL has called.
 char *names_of_callee(struct inquiry *inquiry, uint32_t call);

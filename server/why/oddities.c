@@ -1,9 +1,11 @@
 #include "server/why/oddities.h"
 
+#include "server/why/branches.h"
 #include "server/why/endings.h"
 
 // Further from the subject than this, an odd thing is more likely to be a coincidence.
 #define FURTHEST 3.0F
+#define CLOSE 0.5F
 
 enum { MOST_VISITS = 20000, MOST_CHANGES = 200, LONGEST_USE = 40 };
 
@@ -41,8 +43,27 @@ static bool is_users_change(const struct graph *graph, uint32_t at)
            graph_users_operation(graph, at);
 }
 
-// An object that an earlier test has made is no leak in itself: the write that kept it is. To fill
-// an empty place is what a cache does too, so to replace a value weighs more.
+// A class or a module is set up by whichever test needs it first.
+static bool is_in_initializer(const struct graph *graph, uint32_t at)
+{
+    for (uint32_t frame = graph_frame(graph, at); frame; frame = graph_caller(graph, frame)) {
+        const char *function = graph->flow->texts + flow_function_of(graph->flow, frame)->name;
+        if (strstr(function, "<clinit>") ||
+            text_is(graph_name(graph, flow_input(graph->flow, frame, ROLE_CALL)), "require"))
+            return true;
+    }
+    return false;
+}
+
+static bool restores_first_value(const struct graph *graph, uint32_t write)
+{
+    uint32_t first = write;
+    while (graph->last_write[first])
+        first = graph->last_write[first];
+    return first != write && graph_same_value(graph, first, write);
+}
+
+// An object that an earlier test has made is no leak in itself: the write that kept it is.
 static struct oddity find_leak(const struct inquiry *inquiry, uint32_t index)
 {
     const struct graph *graph = &inquiry->graph;
@@ -56,8 +77,7 @@ static struct oddity find_leak(const struct inquiry *inquiry, uint32_t index)
                              graph->operations[birth].kind != FLOW_UNSEEN;
     if (!writer || writer == inquiry->test || is_made_by_writer)
         return (struct oddity){0};
-    uint32_t before = graph->last_write[at];
-    if (before && graph_same_value(graph, before, at))
+    if (restores_first_value(graph, at) || is_in_initializer(graph, at))
         return (struct oddity){0};
     return (struct oddity){.kind = ODDITY_LEAKED_STATE,
                            .weight = visit_at(inquiry, index)->is_data ? 1.6F : 1.2F};
@@ -129,7 +149,7 @@ static struct oddity find_overtaking(const struct inquiry *inquiry, uint32_t ind
         return (struct oddity){0};
     uint32_t site = graph->operations[graph_users_operation(graph, write)].site;
     struct operations changes =
-        graph_changes(graph, graph->operations[write].object, inquiry->subject.operation);
+        graph_changes(graph, graph->operations[write].object, inquiry->subject.time);
     for (size_t i = changes.count; i > 0 && changes.count - i < MOST_CHANGES; i--) {
         uint32_t other = changes.items[i - 1];
         bool is_rival = graph->operations[graph_users_operation(graph, other)].site == site &&
@@ -152,7 +172,7 @@ static struct oddity find_swallowed(const struct inquiry *inquiry,
     const struct visit *visit = visit_at(inquiry, index);
     uint32_t handler = visit_at(inquiry, visit->parent)->operation;
     if (visit->link != LINK_SAME || handler < inquiry->test_first ||
-        handler > inquiry->subject.operation || !graph_is_users(&inquiry->graph, handler) ||
+        handler > inquiry->subject.time || !graph_is_users(&inquiry->graph, handler) ||
         !frame_endings_swallows(endings, handler))
         return (struct oddity){0};
     return (struct oddity){.kind = ODDITY_SWALLOWED, .other = handler, .weight = 1.7F};
@@ -162,8 +182,7 @@ static struct oddity find_swallowed(const struct inquiry *inquiry,
 static uint32_t find_early_read(const struct inquiry *inquiry, uint32_t last)
 {
     const struct flow *flow = &inquiry->flow;
-    const struct flow_function *function = flow_function_of(flow, last);
-    uint32_t end = function->first_site + function->site_count;
+    uint32_t end = branches_end_of_function(flow, flow->operations[last].site);
     for (uint32_t index = 1; index < inquiry->slice.count &&
                              visit_at(inquiry, index)->distance < 1.2F && index < MOST_VISITS;
          index++) {
@@ -188,7 +207,8 @@ static struct oddity find_missing_write(const struct inquiry *inquiry, uint32_t 
     const struct visit *parent = visit_at(inquiry, visit->parent);
     const struct flow_operation *read = &inquiry->flow.operations[parent->operation];
     if (visit->link == LINK_SKIPPED && parent->is_data && read->kind == FLOW_READ &&
-        visit->operation >= inquiry->test_first)
+        visit->operation >= inquiry->test_first && parent->distance < CLOSE &&
+        !branches_is_guard(&inquiry->graph, visit->operation))
         return (struct oddity){
             .kind = ODDITY_SKIPPED_WRITE, .other = parent->operation, .weight = 1.15F};
     return (struct oddity){0};
@@ -223,8 +243,13 @@ static struct oddity find_input(const struct inquiry *inquiry, uint32_t index)
         [SOURCE_OUTSIDE] = {.kind = ODDITY_OUTSIDE, .weight = 1.05F},
     };
     uint32_t at = visit_at(inquiry, index)->operation;
-    bool counts = at < inquiry->subject.operation && graph_users_operation(&inquiry->graph, at);
-    return by_source[counts ? inquiry->flow.operations[at].source : SOURCE_NONE];
+    bool counts = at < inquiry->subject.time && graph_users_operation(&inquiry->graph, at);
+    struct oddity oddity = by_source[counts ? inquiry->flow.operations[at].source : SOURCE_NONE];
+
+    // What was read before the test began is mostly a fixture, which other tests have read too.
+    if (oddity.kind == ODDITY_OUTSIDE && at < inquiry->test_first)
+        oddity.weight /= 2;
+    return oddity;
 }
 
 oddity_list oddities_find(const struct inquiry *inquiry)

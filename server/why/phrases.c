@@ -128,6 +128,12 @@ static void put_branch(FILE *text, struct inquiry *inquiry, uint32_t at)
         put_operands(text, inquiry, at, " with ");
         return;
     }
+    if (flow->operations[tested].kind == FLOW_COMPUTE &&
+        text_is(graph_name(&inquiry->graph, tested), "typeof")) {
+        fputs("the condition tested the type of ", text);
+        put_operands(text, inquiry, tested, "");
+        return;
+    }
     char *name = names_of_input(inquiry, tested, at);
     uint32_t call = graph_users_operation(&inquiry->graph,
                                           flow_input(flow,

@@ -105,7 +105,7 @@ static bool is_on_same_line(const struct graph *graph, uint32_t a, uint32_t b)
 
 static float length_in_library(const struct search *search, uint32_t from, struct link link)
 {
-    bool is_in_assertion = from > search->subject->operation;
+    bool is_in_assertion = from > search->subject->time;
     if (is_in_assertion && link.kind == LINK_INPUT && compares_equal_values(search->graph, from))
         return 2;
     if (link.kind == LINK_CONTENT)
@@ -151,11 +151,11 @@ static uint32_t add_visit(struct search *search, struct offer offer, bool is_via
                           .is_data = parent->is_data && offer.link.kind <= LINK_KEY};
 
     bool is_from_library = !graph_is_users(search->graph, parent->operation) &&
-                           parent->operation < search->subject->operation;
+                           parent->operation < search->subject->time;
     visit.is_loose = parent->is_loose || (is_from_library && offer.link.kind > LINK_ORIGIN);
 
     // An assertion's own branches are how it compares.
-    if (offer.link.to > search->subject->operation && !graph_is_users(search->graph, offer.link.to))
+    if (offer.link.to > search->subject->time && !graph_is_users(search->graph, offer.link.to))
         visit.is_data = parent->is_data;
     ARRAY_PUSH(&search->visits, visit);
     return (uint32_t)search->visits.count - 1;

@@ -2,22 +2,26 @@
 
 #include "base/log.h"
 #include "base/threads.h"
+#include "replayer/run/readings.h"
 #include "server/queries/findings.h"
 
 #include <stdlib.h>
 
-// Tests after the goal count for as long as it took to get there, or for at least this long.
+// Tests after the goal count for a multiple of the time that it took to get there, or for this
+// long.
 #define LEAST_NS_AFTER_GOAL 500000000LL
+enum { TIMES_AS_LONG = 3 };
 
 struct counted_line {
     struct line_counts counts;
+
     const struct test *last; // that was counted
 };
 
 struct spectrum {
     struct query_scope scope;
     const struct test_log *tests;
-    uint64_t until;
+    struct point goal;
     pthread_t thread;
     bool is_running;
 
@@ -64,45 +68,63 @@ static void take_line(void *context, const struct covered_line *covered)
     *is_counted = true;
 }
 
-// Without a spectrum the chain is still right, so a failure here is only logged.
-static void *run_replay(void *context)
+// Gives the last event of the tests that count.
+static uint64_t find_last_event(const struct spectrum *spectrum, int64_t start_ns)
 {
-    struct spectrum *spectrum = context;
+    int64_t goal_ns = start_ns;
+    uint64_t last = spectrum->goal.event;
+    ARRAY_EACH (attempt, &spectrum->tests->attempts) {
+        const struct mark *start = attempt->start, *end = attempt->end ?: start;
+        if (start->process != spectrum->goal.process)
+            continue;
+        if (start->event <= spectrum->goal.event)
+            goal_ns = start->time_ns;
+        int64_t after_ns = end->time_ns - goal_ns;
+        if (start->event > spectrum->goal.event && after_ns > LEAST_NS_AFTER_GOAL &&
+            after_ns > TIMES_AS_LONG * (goal_ns - start_ns))
+            break;
+        last = end->event > last ? end->event : last;
+    }
+    return last;
+}
+
+static bool count_lines(struct spectrum *spectrum, struct error *error)
+{
     struct query_scope *scope = &spectrum->scope;
-    struct coverage_options options = {.until = spectrum->until,
+    reading_list readings = {0};
+    bool is_read = readings_add(scope->reader, query_scope_process(scope), false, &readings, error);
+    int64_t start_ns = 0;
+    ARRAY_EACH (reading, &readings)
+        if (!start_ns && reading->kind <= READING_STAMP)
+            start_ns = reading->time;
+    ARRAY_FREE(&readings);
+    struct coverage_options options = {.until = find_last_event(spectrum, start_ns),
                                        .on_line = take_line,
                                        .context = spectrum,
                                        .tests = spectrum->tests};
+    return is_read && recorded_sources_open(&scope->recorded, scope->reader, error) &&
+           query_runtime(scope)->queries->coverage(scope, &options, error);
+}
+
+// What was counted before a failure still holds, and the chain is right without any counts.
+static void *run_replay(void *context)
+{
+    struct spectrum *spectrum = context;
     struct error error;
-    if (!recorded_sources_open(&scope->recorded, scope->reader, &error) ||
-        !query_runtime(scope)->queries->coverage(scope, &options, &error)) {
-        LOG("queries", "the lines of the tests were not counted: %s", error.text);
-        spectrum->totals = (struct line_counts){0};
-    }
-    recorded_sources_close(&scope->recorded);
+
+    if (!count_lines(spectrum, &error))
+        LOG("queries", "not all lines of the tests were counted: %s", error.text);
+
+    recorded_sources_close(&spectrum->scope.recorded);
     return NULL;
 }
 
-// Gives the last event of the tests that count, and says how many those are.
-static uint64_t find_last_event(const struct test_log *log, struct point goal, size_t *attempts)
+static size_t count_attempts(const struct test_log *log, int process)
 {
-    int64_t first_ns = 0, goal_ns = 0;
-    uint64_t last = goal.event;
-    ARRAY_EACH (attempt, &log->attempts) {
-        const struct mark *start = attempt->start, *end = attempt->end ?: start;
-        if (start->process != goal.process)
-            continue;
-        first_ns = first_ns ?: start->time_ns;
-        if (start->event <= goal.event)
-            goal_ns = end->time_ns;
-        int64_t after_ns = end->time_ns - goal_ns;
-        if (start->event > goal.event && after_ns > LEAST_NS_AFTER_GOAL &&
-            after_ns > goal_ns - first_ns)
-            break;
-        last = end->event > last ? end->event : last;
-        ++*attempts;
-    }
-    return last;
+    size_t count = 0;
+    ARRAY_EACH (attempt, &log->attempts)
+        count += attempt->start->process == process;
+    return count;
 }
 
 static void ignore_text(void *context, const char *text)
@@ -113,9 +135,7 @@ static void ignore_text(void *context, const char *text)
 struct spectrum *spectrum_start(const struct query_request *request, struct point goal)
 {
     const struct test_log *log = &request->tests.log;
-    size_t attempts = 0;
-    uint64_t until = find_last_event(log, goal, &attempts);
-    if (attempts < 2 || !query_runtime(&request->scope)->queries->coverage)
+    if (count_attempts(log, goal.process) < 2 || !query_runtime(&request->scope)->queries->coverage)
         return NULL;
     struct error error;
     struct reader *reader = findings_reopen(request->scope.reader, &error);
@@ -129,7 +149,7 @@ struct spectrum *spectrum_start(const struct query_request *request, struct poin
                   .process = goal.process,
                   .thread = EVERY_THREAD},
         .tests = log,
-        .until = until,
+        .goal = goal,
         .is_running = true,
         .is_counted = allocate(log->tests.count)};
     spectrum->thread = start_thread(run_replay, spectrum);

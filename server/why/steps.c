@@ -109,8 +109,9 @@ static void put_source(FILE *text, struct inquiry *inquiry, struct statement sta
         kind == FLOW_READ ? names_of_input(inquiry, statement.source, statement.source) : NULL;
     if (name) {
         fprintf(text, ", from `%s`", name);
-    } else if (kind == FLOW_COMPUTE && (kind_of(inquiry, statement.effect) == FLOW_CALL ||
-               graph_same_value(&inquiry->graph, statement.source, statement.effect))) {
+    } else if (kind == FLOW_COMPUTE &&
+               (kind_of(inquiry, statement.effect) == FLOW_CALL ||
+                graph_same_value(&inquiry->graph, statement.source, statement.effect))) {
         fputs(", from ", text);
         phrase_computation(text, inquiry, statement.source);
     } else if (is_plain_result(inquiry, statement)) {
@@ -150,11 +151,22 @@ static void put_literal_member(FILE *text, struct inquiry *inquiry, const struct
         return;
     fputs(" was ", text);
     phrase_value(text, inquiry, read);
+    int line = kind_of(inquiry, visit->operation) == FLOW_MAKE
+                   ? names_line_of_member(inquiry, visit->operation, read)
+                   : 0;
+    if (line)
+        fprintf(text, " (line %d)", line);
 }
 
 static void put_subject(FILE *text, struct inquiry *inquiry)
 {
     const struct subject *subject = &inquiry->subject;
+    if (subject->kind == SUBJECT_VERDICT) {
+        phrase_callee(text, inquiry, subject->operation);
+        fputs(" set up a check, which failed later with ", text);
+        phrase_value(text, inquiry, subject->error);
+        return;
+    }
     if (subject->kind != SUBJECT_CALL || !subject->arguments.count) {
         phrase_operation(text, inquiry, subject->operation);
         return;
@@ -266,6 +278,7 @@ static bool add_step(struct inquiry *inquiry, const uint8_t *is_followed, struct
                               .source = inquiry_line_text(inquiry, shown),
                               .text = steps_describe(inquiry, pick.visit),
                               .value = preview_value(&inquiry->graph, valued),
+                              .is_aside = pick.is_aside,
                               .is_guess = pick.is_guess};
     if (pick.visit && shown == statement.effect && kind_of(inquiry, shown) != FLOW_CALL)
         add_others(inquiry, is_followed, statement.source ?: shown, 0, &step);

@@ -3,10 +3,17 @@
 #include "server/why/branches.h"
 #include "server/why/endings.h"
 #include "server/why/members.h"
+#include "server/why/previews.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { LONGEST_CALL_CHAIN = 12, DEEPEST_LITERAL = 3, MOST_SURROUNDINGS = 20000 };
+enum {
+    LONGEST_CALL_CHAIN = 12,
+    DEEPEST_LITERAL = 3,
+    MOST_SURROUNDINGS = 20000,
+    SHORTEST_QUOTE = 3
+};
 
 static void add_seed(struct subject *subject, enum link_kind kind, uint32_t to, float distance)
 {
@@ -93,10 +100,12 @@ static void find_arguments(struct subject *subject, const struct graph *graph, u
             ARRAY_PUSH(&subject->arguments, inputs.items[i].operation);
 }
 
-static bool take_difference(struct subject *subject, const struct graph *graph, uint32_t wrong, uint32_t right)
+static bool take_difference(struct subject *subject, const struct graph *graph, uint32_t wrong,
+                            uint32_t right)
 {
     uint8_t type = graph->operations[right].type;
-    if (!wrong || type == FLOW_NO_VALUE || type == FLOW_OBJECT || graph_same_value(graph, wrong, right))
+    if (!wrong || type == FLOW_NO_VALUE || type == FLOW_OBJECT ||
+        graph_same_value(graph, wrong, right))
         return false;
     subject->wrong = wrong;
     subject->right = right;
@@ -122,7 +131,8 @@ static void find_difference(struct subject *subject, const struct graph *graph, 
             continue;
         uint32_t pair[] = {find_member_read(graph, inputs.items[inputs.count - 2].operation),
                            find_member_read(graph, inputs.items[inputs.count - 1].operation)};
-        if (pair[0] < subject->operation || pair[1] < subject->operation || !graph_same_member(graph, pair[0], pair[1]))
+        if (pair[0] < subject->operation || pair[1] < subject->operation ||
+            !graph_same_member(graph, pair[0], pair[1]))
             continue;
         bool is_second_right = is_literal(graph, pair[1], script, 0);
         if (take_difference(subject, graph, pair[!is_second_right], pair[is_second_right]))
@@ -172,6 +182,7 @@ static void take_call(struct subject *subject, const struct graph *graph)
     int32_t script = flow_function_of(graph->flow, subject->operation)->script;
     uint32_t thrown = find_library_throw(graph, subject->operation);
     subject->kind = SUBJECT_CALL;
+    subject->error = thrown;
     find_arguments(subject, graph, subject->operation, 0);
     uint32_t literals[2] = {0};
     ARRAY_EACH (argument, &subject->arguments) {
@@ -188,7 +199,11 @@ static void take_call(struct subject *subject, const struct graph *graph)
             literals[1] = *argument;
 
         // The way through the library leads to the very member that differed, so it is preferred.
-        add_value(subject, graph, *argument, is_spelled ? 1.5F : 0, thrown ? 1.2F : 0.3F);
+        add_value(subject, graph, *argument,
+                  is_spelled                     ? 1.5F
+                  : *argument == subject->actual ? 0
+                                                 : 0.3F,
+                  thrown ? 1.2F : 0.3F);
     }
     subject->expected = literals[0] ?: literals[1];
     if (thrown)
@@ -217,6 +232,7 @@ struct subject subject_find(const struct graph *graph)
 {
     struct subject subject = {.operation = graph->flow->goal.value ?: last_of_statement(graph)};
     uint8_t kind = graph->operations[subject.operation].kind;
+    subject.time = subject.operation;
     if (!subject.operation)
         return subject;
     if (kind == FLOW_CALL) {
@@ -233,12 +249,58 @@ struct subject subject_find(const struct graph *graph)
     return subject;
 }
 
+static bool is_in_message(const char *text, const char *message)
+{
+    return strlen(text) >= SHORTEST_QUOTE && strstr(message, text);
+}
+
+// The data has mostly gone through a socket, which leaves no link. But the message quotes it.
+static void add_quoted(struct subject *subject, const struct graph *graph, const char *message)
+{
+    for (uint32_t at = subject->operation + 1; at < subject->time; at++) {
+        if (graph->operations[at].kind != FLOW_CALL || !graph_is_users(graph, at))
+            continue;
+        struct flow_inputs inputs = flow_inputs_of(graph->flow, at);
+        for (size_t i = 0; i < inputs.count; i++) {
+            struct link link = {.kind = LINK_NEARBY, .to = inputs.items[i].operation, .via = at};
+            char *text =
+                inputs.items[i].role == ROLE_OPERAND ? preview_plain(graph, link.to) : NULL;
+            if (text && graph->operations[link.to].type > FLOW_BOOLEAN &&
+                is_in_message(text, message))
+                ARRAY_PUSH(&subject->seeds, (struct seed){.link = link, .distance = 0.5F});
+            free(text);
+        }
+    }
+}
+
+struct subject subject_find_verdict(const struct graph *graph, const char *message)
+{
+    const struct flow *flow = graph->flow;
+    struct subject subject = {.kind = SUBJECT_VERDICT};
+    for (uint32_t object = 1; object < flow->object_count && !subject.error; object++)
+        if (graph->births[object] > flow->goal.first &&
+            is_in_message(flow->texts + flow->objects[object].label, message))
+            subject.error = graph->births[object];
+    for (uint32_t at = flow->goal.first; at < subject.error && !subject.operation; at++)
+        if (graph->operations[at].frame == flow->goal.frame &&
+            graph->operations[at].kind == FLOW_CALL)
+            subject.operation = at;
+    if (!subject.operation)
+        return subject;
+    subject.time = flow_stretch_of(flow, subject.error)->first;
+    if (subject.time < subject.operation)
+        subject.time = subject.operation;
+    add_seed(&subject, LINK_INPUT, graph->control[subject.error], 0);
+    add_quoted(&subject, graph, message);
+    return subject;
+}
+
 void subject_add_surroundings(struct subject *subject, const struct graph *graph, uint32_t first)
 {
     size_t most = subject->seeds.count + MOST_SURROUNDINGS;
     uint8_t *counts = allocate(graph->flow->site_count);
     struct frame_endings endings = frame_endings_find(graph, first);
-    for (uint32_t at = subject->operation; at >= first && at && subject->seeds.count < most; at--) {
+    for (uint32_t at = subject->time; at >= first && at && subject->seeds.count < most; at--) {
         const struct flow_operation *operation = &graph->operations[at];
         if (!graph_is_users(graph, at))
             continue;
@@ -249,7 +311,7 @@ void subject_add_surroundings(struct subject *subject, const struct graph *graph
         } else if (frame_endings_swallows(&endings, at)) {
             add_seed(subject, LINK_NEARBY, at, 1.8F);
         } else if (!counts[operation->site]) {
-            add_seed(subject, LINK_NEARBY, at, operation->kind == FLOW_BRANCH ? 3.5F : 5);
+            add_seed(subject, LINK_NEARBY, at, operation->kind == FLOW_BRANCH ? 3.0F : 4.5F);
         }
         counts[operation->site] = 1;
     }

@@ -12,8 +12,10 @@ struct seed {
 };
 
 struct subject {
-    enum { SUBJECT_VALUE, SUBJECT_CALL, SUBJECT_THROW } kind;
+    enum { SUBJECT_VALUE, SUBJECT_CALL, SUBJECT_THROW, SUBJECT_VERDICT } kind;
     uint32_t operation;
+    uint32_t time;             // from this operation on, all that runs is the assertion's own work
+    uint32_t error;            // that the call has thrown or made later, or 0
     ARRAY(uint32_t) arguments; // of a call, with those of the calls that it is chained to
 
     // The argument that the program has computed, and the one that the test has spelled out.
@@ -28,6 +30,11 @@ struct subject {
 // `operation` is 0 if nothing was traced at the goal.
 struct subject subject_find(const struct graph *graph);
 void subject_free(struct subject *subject);
+
+// An assertion may only promise to check something, as those about HTTP responses do. This finds
+// its verdict in a flow that goes on up to the failure with that message. `operation` is 0 if no
+// error with the message was made.
+struct subject subject_find_verdict(const struct graph *graph, const char *message);
 
 // Adds links to what ran from `first` on, but may have no other tie to the subject: swallowed
 // errors, calls that had not finished, and branches that skipped something.

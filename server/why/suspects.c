@@ -1,23 +1,28 @@
 #include "server/why/suspects.h"
 
 #include "base/regex.h"
+#include "server/why/branches.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#define T(name, value) (getenv("T_" #name) ? (float)atof(getenv("T_" #name)) : (value))
+enum { LONGEST_CONDITION = 60, LONGEST_STATEMENT = 12 }; // in sites, and in lines
+
+// The numbers in this file were fitted to bugs that were planted in public projects.
+#define HALVING_DISTANCE 6.0F
 
 // How often a fault lies in each kind of operation, as against one that computes.
 static const float weights[FLOW_KINDS] = {
-    [FLOW_COMPUTE] = 1,   [FLOW_BRANCH] = 1,    [FLOW_RESULT] = 0.9F, [FLOW_CONSTANT] = 0.9F,
-    [FLOW_WRITE] = 0.7F,  [FLOW_CALL] = 0.7F,   [FLOW_READ] = 0.6F,   [FLOW_MAKE] = 0.6F,
-    [FLOW_THROW] = 0.6F,  [FLOW_ASSIGN] = 0.6F, [FLOW_RETURN] = 0.6F, [FLOW_CATCH] = 0.5F,
-    [FLOW_RESUME] = 0.5F,
+    [FLOW_COMPUTE] = 1,   [FLOW_BRANCH] = 1,    [FLOW_CONSTANT] = 0.9F, [FLOW_RESULT] = 0.8F,
+    [FLOW_MAKE] = 0.7F,   [FLOW_CALL] = 0.6F,   [FLOW_WRITE] = 0.55F,   [FLOW_READ] = 0.5F,
+    [FLOW_THROW] = 0.5F,  [FLOW_ASSIGN] = 0.5F, [FLOW_RETURN] = 0.5F,   [FLOW_CATCH] = 0.4F,
+    [FLOW_RESUME] = 0.4F,
 };
 
 // What is known of one line, whichever visit is on it.
 struct line_facts {
-    bool is_known, is_in_test;
+    bool is_known, is_in_test, is_unreached;
+    struct line_counts counts;
     float suspicion; // from 0 to 1, or less than 0 if no failing test is known to have run it
 };
 
@@ -31,14 +36,20 @@ struct ranking {
     bool has_other_files;
 };
 
-// This is the Ochiai coefficient.
-static float suspicion_of(const struct spectrum *spectrum, struct source_line line)
+// This is the Ochiai coefficient, with more weight on how many of the failures a line can explain.
+static float suspicion_of(const struct spectrum *spectrum, struct line_counts counts)
 {
     struct line_counts all = spectrum_totals(spectrum);
-    struct line_counts counts = spectrum_counts(spectrum, line.url, line.line);
-    if (!all.failed || !all.passed || !counts.failed)
+    if (!all.failed || !all.passed || counts.failed <= 0)
         return -1;
-    return (float)counts.failed / sqrtf((float)all.failed * (float)(counts.failed + counts.passed));
+    float explained = (float)counts.failed / (float)all.failed;
+    return explained * explained *
+           sqrtf((float)counts.failed / (float)(counts.failed + counts.passed));
+}
+
+static bool has_run(struct line_counts counts)
+{
+    return counts.failed || counts.passed || counts.ran_outside;
 }
 
 static struct line_facts facts_of(struct ranking *ranking, uint32_t number)
@@ -47,15 +58,53 @@ static struct line_facts facts_of(struct ranking *ranking, uint32_t number)
         ARRAY_PUSH(&ranking->lines, (struct line_facts){0});
     struct line_facts *facts = &ranking->lines.items[number];
     struct source_line line = ranking->inquiry->lines.lines.items[number];
-    if (!facts->is_known)
-        *facts = (struct line_facts){.is_known = true,
-                                     .is_in_test = regex_matches(ranking->test_files, line.url),
-                                     .suspicion = suspicion_of(ranking->spectrum, line)};
+    if (facts->is_known)
+        return *facts;
+    // A line in the middle of a statement has no counts of its own.
+    struct line_counts counts = spectrum_counts(ranking->spectrum, line.url, line.line);
+    bool is_unreached = !has_run(counts);
+    for (int back = 1; back < LONGEST_STATEMENT && !has_run(counts); back++)
+        counts = spectrum_counts(ranking->spectrum, line.url, line.line - back);
+    *facts = (struct line_facts){.counts = counts,
+                                 .is_unreached = is_unreached,
+                                 .is_known = true,
+                                 .is_in_test = regex_matches(ranking->test_files, line.url),
+                                 .suspicion = suspicion_of(ranking->spectrum, counts)};
     return *facts;
 }
 
-// A line that ran before the test, as a table of constants does, is as suspect as its user. So is a
-// branch as the line that it let run, since it is the way that it went that was rare.
+// Gives the facts of the first other line in a range of sites.
+static struct line_facts facts_of_arm(struct ranking *ranking, struct site_range arm, uint32_t own)
+{
+    for (uint32_t site = arm.first; site < arm.end && site < arm.first + LONGEST_CONDITION;
+         site++) {
+        uint32_t number = source_lines_find(&ranking->inquiry->lines, site);
+        if (number && number != own)
+            return facts_of(ranking, number);
+    }
+    return (struct line_facts){.suspicion = -1};
+}
+
+// What is rare about a branch is the way that it went. The tests that went that way are those that
+// ran the arm that it took, or those that ran the branch and never its other arm.
+static float suspicion_of_branch(struct ranking *ranking, uint32_t branch, uint32_t number)
+{
+    const struct graph *graph = &ranking->inquiry->graph;
+    struct site_range taken = {.first = (uint32_t)graph->operations[branch].key};
+    if (taken.first < graph->flow->site_count)
+        taken.end = branches_end_of_function(graph->flow, taken.first);
+    struct line_facts own = facts_of(ranking, number);
+    struct line_facts skipped = facts_of_arm(ranking, branches_skipped(graph, branch), number);
+    struct line_counts never = {.failed = own.counts.failed - skipped.counts.failed,
+                                .passed = own.counts.passed - skipped.counts.passed};
+    float of_way = facts_of_arm(ranking, taken, number).suspicion;
+    if (never.passed >= 0)
+        of_way = fmaxf(of_way, suspicion_of(ranking->spectrum, never));
+    // In a project with good tests, a wrong condition often leaves an arm that no test reaches.
+    return fmaxf(own.suspicion, of_way * 0.9F) * (skipped.is_unreached ? 1.4F : 1);
+}
+
+// A line that ran before the test, as a table of constants does, is as suspect as its user.
 static void find_suspicions(struct ranking *ranking)
 {
     struct inquiry *inquiry = ranking->inquiry;
@@ -70,8 +119,10 @@ static void find_suspicions(struct ranking *ranking)
         ranking->has_other_files |= number != 0;
         if (!number || facts.suspicion < 0 || visit->operation < inquiry->test_first)
             suspicions[index] = inherited;
-        else if (visit->link == LINK_CONTROL)
-            suspicions[index] = fmaxf(facts.suspicion, inherited * T(INHERIT, 0.85F));
+        else if (inquiry->flow.operations[visit->operation].kind == FLOW_BRANCH &&
+                 graph_is_users(&inquiry->graph, visit->operation))
+            suspicions[index] = fmaxf(suspicion_of_branch(ranking, visit->operation, number),
+                                      visit->link == LINK_CONTROL ? inherited * 0.7F : 0);
         else
             suspicions[index] = facts.suspicion;
         ranking->highest = fmaxf(ranking->highest, suspicions[index]);
@@ -80,7 +131,7 @@ static void find_suspicions(struct ranking *ranking)
 
 static float nearness(const struct visit *visit)
 {
-    return 1 / (1 + visit->distance / T(NEAR, 3.0F));
+    return 1 / (1 + visit->distance / HALVING_DISTANCE);
 }
 
 static float weight_of(const struct graph *graph, const struct visit *visit)
@@ -90,11 +141,14 @@ static float weight_of(const struct graph *graph, const struct visit *visit)
         return visit->is_loose ? 0.1F : 0.8F;
     if (operation->kind == FLOW_RESULT && text_is(graph_name(graph, visit->operation), "require"))
         return 0.05F;
-    if (graph_is_function(graph, visit->operation) &&
-        operation->kind != FLOW_CALL)
+    if (graph_is_function(graph, visit->operation) && operation->kind != FLOW_CALL)
         return 0.05F;
     if (operation->kind == FLOW_CALL && visit->link == LINK_CALLER)
         return 0.4F;
+    if (operation->kind == FLOW_BRANCH && branches_is_loop(graph, visit->operation))
+        return 0.75F;
+    if (operation->kind == FLOW_COMPUTE && operation->type == FLOW_STRING)
+        return 0.8F;
     return weights[operation->kind];
 }
 
@@ -103,12 +157,11 @@ static float score_of(struct ranking *ranking, uint32_t index, uint32_t line)
     const struct visit *visit = &ranking->inquiry->slice.items[index];
     float score = weight_of(&ranking->inquiry->graph, visit) * nearness(visit);
     if (facts_of(ranking, line).is_in_test)
-        return ranking->has_other_files ? score * T(TEST, 0.15F) : score;
+        return ranking->has_other_files ? score * 0.15F : score;
     if (ranking->highest <= 0)
         return score;
-    float floor = T(FLOOR, 0.1F);
-    return score *
-           (floor + (1 - floor) * powf(ranking->suspicions[index] / ranking->highest, T(POWER, 1)));
+
+    return score * (0.1F + 0.9F * powf(ranking->suspicions[index] / ranking->highest, 1.3F));
 }
 
 // Something odd that passing tests go through as well is less likely to be what went wrong. A line
@@ -117,9 +170,15 @@ static float score_of_oddity(struct ranking *ranking, struct oddity oddity, uint
 {
     const struct visit *visit = &ranking->inquiry->slice.items[oddity.visit];
     float score = oddity.weight * nearness(visit);
-    if (ranking->highest <= 0 || facts_of(ranking, line).is_in_test)
+    if (ranking->highest <= 0)
         return score;
-    return score * (0.5F + 0.5F * ranking->suspicions[oddity.visit] / ranking->highest);
+
+    // Flaky tests fail one or two at a time, and a plain bug fails many.
+    int failed = spectrum_totals(ranking->spectrum).failed;
+    score *= failed > 2 ? 0.6F : 1;
+    if (facts_of(ranking, line).is_in_test)
+        return score;
+    return score * (0.3F + 0.7F * ranking->suspicions[oddity.visit] / ranking->highest);
 }
 
 static int compare_suspects(const void *first, const void *second)
@@ -170,23 +229,6 @@ suspect_list suspects_rank(struct inquiry *inquiry, const struct spectrum *spect
             ARRAY_PUSH(&suspects, by_line[line]);
     if (suspects.count)
         qsort(suspects.items, suspects.count, sizeof *suspects.items, compare_suspects);
-    if (getenv("T_WANT")) {
-        int rank = 0;
-        ARRAY_EACH (each, &suspects) {
-            const struct visit *v = &inquiry->slice.items[each->visit];
-            char *place = inquiry_place(inquiry, v->operation);
-            rank++;
-            bool wanted = !strcmp(place, getenv("T_WANT"));
-            if (wanted)
-                fprintf(stderr, "RANK %d of %zu d=%.2f s=%.2f/%.2f\n", rank, suspects.count,
-                        v->distance, ranking.suspicions[each->visit], ranking.highest);
-            if (getenv("T_ALL"))
-                fprintf(stderr, "%s %d %s op=%u k=%d link=%d d=%.2f s=%.2f score=%.3f odd=%d\n",
-                        wanted ? "*" : " ", rank, place, v->operation,
-                        inquiry->flow.operations[v->operation].kind, v->link, v->distance,
-                        ranking.suspicions[each->visit], each->score, each->oddity.kind);
-        }
-    }
     ARRAY_FREE(&oddities);
     ARRAY_FREE(&ranking.lines);
     free(by_line);

@@ -21,7 +21,7 @@ bool node_query_flow(struct target *target, const struct flow_options *options, 
 {
     struct cursor *cursor = node_target(target)->cursor;
     struct flow_query query;
-    if (!cursor_plan_flow(cursor, options->goal, options->test_start, &query, error))
+    if (!cursor_plan_flow(cursor, options, &query, error))
         return false;
     target->ops->catch_up(target);
     struct cursor_watchpoint path = {.anchor.moment = query.goal,

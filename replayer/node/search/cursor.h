@@ -12,6 +12,7 @@
 #include "replayer/timeline/timeline.h"
 
 struct cursor;
+struct flow_options;
 
 // Which of the client's settings a copy needs.
 enum purpose {
@@ -231,7 +232,7 @@ bool cursor_find_writer(struct cursor *cursor, struct point point, struct positi
                         struct error *error);
 
 // Finds the moment of a flow's goal, and the block in which its test starts.
-bool cursor_plan_flow(struct cursor *cursor, struct point goal, struct point test_start,
+bool cursor_plan_flow(struct cursor *cursor, const struct flow_options *options,
                       struct flow_query *query, struct error *error);
 
 // Hands `observer` the flow. `expression` is for the compiled code, or NULL.

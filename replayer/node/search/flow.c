@@ -1,4 +1,5 @@
 // Has a copy of the first checkpoint trace a flow, and gives the points of its operations.
+#include "replayer/flow/flow.h"
 #include "replayer/node/point_parts.h"
 #include "replayer/node/search/state.h"
 
@@ -28,12 +29,16 @@ static bool find_moment(struct cursor *cursor, struct point point, struct moment
     return true;
 }
 
-bool cursor_plan_flow(struct cursor *cursor, struct point goal, struct point test_start,
+bool cursor_plan_flow(struct cursor *cursor, const struct flow_options *options,
                       struct flow_query *query, struct error *error)
 {
+    struct point test_start = options->test_start;
+    struct timeline_event last = {0};
     *query = (struct flow_query){0};
-    if (!find_moment(cursor, goal, &query->goal, error))
+    if (!find_moment(cursor, options->goal, &query->goal, error) ||
+        (options->until && !cursor_find_event(cursor, options->until, &last, error)))
         return false;
+    query->last_block = last.tick > query->goal.block + 1 ? last.tick : 0;
     if (test_start.process != cursor->process || test_start.thread != cursor->thread)
         return true;
     const struct test_span *span = point_is_test(test_start)

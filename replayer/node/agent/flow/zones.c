@@ -34,7 +34,8 @@ NODE_FUNCTION(v8_handle, returned_value, void *);
 
 static enum zone zone;
 static struct moment goal_moment;
-static char *expression; // or NULL
+static uint64_t last_block; // or 0 if the flow ends with the statement
+static char *expression;    // or NULL
 static struct flow_goal goal;
 static const struct activation *goal_frame; // once the goal is reached
 
@@ -70,7 +71,7 @@ bool zones_want(struct traced_function *function)
     uint32_t count = flow_log_count();
     uint32_t steps = count < allowance->lean_from ? allowance->steps : allowance->lean_steps;
     if ((count < allowance->full_from && function->steps <= steps) ||
-        (goal_frame && function == goal_frame->function))
+        (!last_block && goal_frame && function == goal_frame->function))
         return true;
     function->is_dropped = true;
     function->drops++;
@@ -93,13 +94,13 @@ NODE_HOOK(void, maybe_optimize, void *manager, v8_object closure, int kind)
 
 void zones_note_statement(const struct activation *frame)
 {
-    if (frame == goal_frame)
+    if (frame == goal_frame && !last_block)
         end_flow();
 }
 
 void zones_note_exit(const struct activation *frame)
 {
-    if (frame == goal_frame)
+    if (frame == goal_frame && !last_block)
         end_flow();
 }
 
@@ -137,7 +138,9 @@ static v8_object stop_looking(bool interpreted)
 {
     if (interpreted)
         OUTSIDE((stop_visiting(), 0));
-    alarm_set(ALARM_DEBUGGER, current_block() + LONGEST_STATEMENT, on_long_statement);
+    uint64_t limit = current_block() + LONGEST_STATEMENT;
+    bool is_sooner = last_block > current_block() && last_block < limit;
+    alarm_set(ALARM_DEBUGGER, is_sooner ? last_block : limit, on_long_statement);
     return 0;
 }
 
@@ -224,6 +227,7 @@ static void plan_zones(uint64_t test_block)
 void trace_flow(const struct flow_query *query)
 {
     goal_moment = query->goal;
+    last_block = query->last_block;
     expression = query->has_expression ? strdup((const char *)(query + 1)) : NULL;
     flow_log_start();
     if (!real_maybe_optimize || !steps_start())
