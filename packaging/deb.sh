@@ -20,7 +20,7 @@ mkdir -p "$root/DEBIAN"
 cp -R "$prefix" "$root/usr"
 chmod -R u=rwX,go=rX "$root"
 gzip -9n "$root/usr/share/man/man1/reprise.1"
-{ cat "$documents/LICENSE" && echo && cat "$documents/LICENSE.devtools"; } >"$documents/copyright"
+for licence in "$documents"/LICENSE*; do cat "$licence" && echo; done >"$documents/copyright"
 rm "$documents"/LICENSE*
 
 version=$("$root/usr/bin/reprise" --version | cut -d ' ' -f 2)

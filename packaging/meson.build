@@ -16,6 +16,9 @@ custom_target(
 
 documents = get_option('datadir') / 'doc/reprise'
 install_data('../LICENSE', install_dir: documents)
+if has_own_llhttp
+  install_data('/usr/share/doc/node-llhttp/copyright', rename: 'LICENSE.llhttp', install_dir: documents)
+endif
 install_subdir('../docs', install_dir: documents, strip_directory: true)
 custom_target(
   output: 'LICENSE.devtools',

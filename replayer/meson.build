@@ -6,6 +6,7 @@ replay_agent_sources = files(
   'agent/fibers.c',
   'agent/flow_log.c',
   'agent/hit_counts.c',
+  'agent/network.c',
   'agent/outside.c',
   'agent/sends.c',
   'agent/start.c',
@@ -20,6 +21,7 @@ replay_agent = shared_library(
   replay_agent_sources,
   'node/agent/activity.c',
   'node/agent/allocators.c',
+  'node/agent/built_ins.c',
   'node/agent/calls.c',
   'node/agent/chosen.c',
   'node/agent/conditions.c',
@@ -54,6 +56,7 @@ replay_agent = shared_library(
   'node/agent/frames.c',
   'node/agent/getters.c',
   'node/agent/hidden_state.c',
+  'node/agent/http_probes.c',
   'node/agent/identity.c',
   'node/agent/inspector.c',
   'node/agent/lineage.c',
@@ -80,6 +83,7 @@ replay_agent = shared_library(
   'node/agent/statements.c',
   'node/agent/tasks.c',
   'node/agent/tracer.c',
+  'node/agent/user_calls.c',
   'node/agent/values.c',
   'node/agent/variables.c',
   'node/agent/watch.c',
@@ -143,6 +147,7 @@ jvm_replay_agent = shared_library(
   'jvm/agent/flow/stubs.c',
   'jvm/agent/flow/tracing.c',
   'jvm/agent/follower.c',
+  'jvm/agent/http_hooks.c',
   'jvm/agent/jdwp/addresses.c',
   'jvm/agent/jdwp/events.c',
   'jvm/agent/jdwp/ids.c',
@@ -218,7 +223,8 @@ stub_file = custom_target(
   capture: true,
 )
 
-packing_sources = files('redact/repack.c', 'redact/swaps.c', 'redact/unpack.c')
+unpacking_source = files('decoding/unpack.c')
+packing_sources = unpacking_source + files('redact/repack.c', 'redact/swaps.c')
 packing_dependencies = [
   dependency('libbrotlidec'),
   dependency('libbrotlienc'),
@@ -272,10 +278,39 @@ names_sources = files(
   'node/names/tokens.c',
 )
 
+# What reads HTTP from the bytes of a connection.
+http_reading_sources = files(
+  'decoding/http2.c',
+  'decoding/tls.c',
+  'network/connections.c',
+  'network/drafts.c',
+  'network/http1.c',
+  'network/http2.c',
+  'network/layers.c',
+)
+
+# Debian 12 and Ubuntu 24.04 have llhttp only as the C sources in node-llhttp.
+llhttp = dependency('libllhttp', version: '>= 8.1', required: false)
+has_own_llhttp = not llhttp.found()
+if has_own_llhttp
+  llhttp_headers = include_directories('/usr/share/include/llhttp', is_system: true)
+  llhttp = declare_dependency(
+    include_directories: llhttp_headers,
+    link_with: static_library(
+      'llhttp',
+      '/usr/share/llhttp/api.c',
+      '/usr/share/llhttp/http.c',
+      '/usr/share/llhttp/llhttp.c',
+      include_directories: llhttp_headers,
+      override_options: ['warning_level=0', 'werror=false', 'optimization=1', 'debug=false'],
+    ),
+  )
+endif
+
 # What checks the responses of replay processes.
 response_sources = files('jvm/responses.c', 'node/responses.c', 'process/responses.c')
 
-replayer_sources = timeline_sources + response_sources + packing_sources + secret_finding_sources + names_sources + files(
+replayer_sources = http_reading_sources + timeline_sources + response_sources + packing_sources + secret_finding_sources + names_sources + files(
   'crossing/arrivals.c',
   'crossing/spellings.c',
   'doctor.c',
@@ -339,6 +374,9 @@ replayer_sources = timeline_sources + response_sources + packing_sources + secre
   'jvm/target/trails.c',
   'jvm/target/values.c',
   'jvm/target/watches.c',
+  'network/calls.c',
+  'network/exchanges.c',
+  'network/times.c',
   'node/failures/deaths.c',
   'node/failures/errors.c',
   'node/failures/exits.c',
@@ -446,7 +484,6 @@ replayer_sources = timeline_sources + response_sources + packing_sources + secre
   'redact/contents.c',
   'redact/draft.c',
   'redact/echoes.c',
-  'redact/http2.c',
   'redact/inputs.c',
   'redact/layers.c',
   'redact/marks.c',
@@ -458,7 +495,6 @@ replayer_sources = timeline_sources + response_sources + packing_sources + secre
   'redact/streams.c',
   'redact/survey.c',
   'redact/suspects.c',
-  'redact/tls.c',
   'redact/trial.c',
   'replay.c',
   'target/console.c',
@@ -474,6 +510,7 @@ replayer_sources = timeline_sources + response_sources + packing_sources + secre
   'runtimes.c',
 )
 replayer_dependencies = packing_dependencies + [
+  llhttp,
   dependency('libnghttp2'),
   dependency('libpcre2-8'),
   dependency('libseccomp'),

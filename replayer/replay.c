@@ -73,7 +73,8 @@ static void take_output(void *context, struct message response, const void *data
 }
 
 struct replay_plan {
-    int thread; // to debug, or NOT_DEBUGGED
+    int thread;                 // to debug, or NOT_DEBUGGED
+    enum image_purpose purpose; // unless it has an amendment
     struct observer observer;
     const struct amendment *amendment; // or NULL
     const int *interrupt;              // or NULL
@@ -88,7 +89,7 @@ static enum outcome run(struct reader *reader, const struct process *process,
     struct image image;
     bool opened = plan.amendment
                       ? image_open_to_amend(&image, reader, process, *plan.amendment, error)
-                      : image_open(&image, reader, process, plan.thread, TO_REPLAY, error);
+                      : image_open(&image, reader, process, plan.thread, plan.purpose, error);
     struct replica *replica =
         opened ? replica_start(&image, plan.interrupt ? *plan.interrupt : -1, error) : NULL;
     image_close(&image);
@@ -162,6 +163,17 @@ enum outcome replay_listing_logs(struct reader *reader, const struct process *pr
     struct replay_plan plan = {.thread = NOT_DEBUGGED,
                                .observer = observer,
                                .amendment = &amendment,
+                               .interrupt = &interrupt};
+    return run(reader, process, plan, &ticks, error);
+}
+
+enum outcome replay_listing_exchanges(struct reader *reader, const struct process *process,
+                                      struct observer observer, int interrupt, struct error *error)
+{
+    uint64_t ticks;
+    struct replay_plan plan = {.thread = NOT_DEBUGGED,
+                               .purpose = TO_LIST_EXCHANGES,
+                               .observer = observer,
                                .interrupt = &interrupt};
     return run(reader, process, plan, &ticks, error);
 }

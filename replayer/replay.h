@@ -25,3 +25,7 @@ enum outcome replay_amending(struct reader *reader, const struct process *proces
 enum outcome replay_listing_logs(struct reader *reader, const struct process *process,
                                  struct amendment amendment, struct observer observer,
                                  int interrupt, struct error *error);
+
+// The observer gets each RESPONSE_NETWORK and RESPONSE_TLS_KEY. `interrupt` is as above.
+enum outcome replay_listing_exchanges(struct reader *reader, const struct process *process,
+                                      struct observer observer, int interrupt, struct error *error);

@@ -18,6 +18,7 @@ enum { CALL_NUMBERS = 512 };
 
 const struct chaos *chaos;
 THREAD_LOCAL bool sends_addresses;
+void (*after_recorded_call)(const struct call *call);
 
 static const struct call_row *row_of[CALL_NUMBERS];
 
@@ -244,6 +245,8 @@ long call_recorded(struct call *call)
         if (row->transfer)
             row->transfer(call);
     }
+    if (after_recorded_call)
+        after_recorded_call(call);
     transfer_end();
     if (call->result > 0 && row->arguments[1].type == ARGUMENT_SENT)
         shared_files_written(call,

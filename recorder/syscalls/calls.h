@@ -101,6 +101,9 @@ long call_recorded(struct call *call);
 long call_refused(struct call *call);
 long call_unrecordable(struct call *call); // only for one that was trapped
 
+// A replay may set this. It sees each recorded call with its results, before its event ends.
+extern void (*after_recorded_call)(const struct call *call);
+
 // Whether an addon made the call with an instruction of its own, and not through libc.
 bool call_is_from_addon(const struct call *call);
 

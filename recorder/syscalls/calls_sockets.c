@@ -72,6 +72,9 @@ static long receive_messages(struct call *call)
     }
     if (many && result > 0 && call->arguments[4] && has_native_rules()) // the time that is left
         tape_bytes(pointer_argument(call, 4), sizeof(struct timespec));
+    call->result = result;
+    if (after_recorded_call)
+        after_recorded_call(call);
     tape_end();
     return result;
 }

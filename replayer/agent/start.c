@@ -1,7 +1,7 @@
 // Runs after the loader, inside the sandbox, and before the program's own constructors.
 #include "recorder/syscalls/modules.h"
 #include "replayer/agent/fibers.h"
-#include "replayer/agent/replaying.h"
+#include "replayer/agent/network.h"
 #include "replayer/agent/streams.h"
 
 #include <sys/mman.h>
@@ -27,6 +27,7 @@ __attribute__((constructor)) static void start_replaying(void)
     if (!map_image() || !streams_open())
         diverge("there is no room for the tape");
     modules_hide_preload(agent_path());
+    network_start();
     fibers_start();
     runtime_begin();
 }

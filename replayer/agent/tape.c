@@ -5,6 +5,7 @@
 #include "replayer/agent/amending.h"
 #include "replayer/agent/dyeing.h"
 #include "replayer/agent/fibers.h"
+#include "replayer/agent/network.h"
 #include "replayer/agent/sends.h"
 #include "replayer/agent/streams.h"
 
@@ -116,6 +117,7 @@ void tape_end(void)
         respond_and_exit(RESPONSE_ENDED);
     if (tape_is_over())
         note_last_event();
+    network_note_event(event.sequence);
     note_event_over(event.sequence);
 }
 

@@ -11,7 +11,7 @@ enum {
     NETWORK_MOST_EXCHANGES = 100000,
     NETWORK_LARGEST_HEAD = 1 << 20,  // of the headers of one message
     NETWORK_LARGEST_BODY = 16 << 20, // that is kept of one message
-    NETWORK_ALL_BODIES = 512 << 20,  // that is kept of all messages, with their headers
+    NETWORK_ALL_BODIES = 512 << 20,  // that is kept of all messages
 };
 
 struct http_header {
@@ -46,7 +46,8 @@ struct http_call {
 };
 
 struct http_exchange {
-    int number; // from 1, in the order in which they began
+    int number;  // from 1, in the order in which they began
+    int ordinal; // the same among those of its process, whatever the scope
     bool is_server;
     int process, thread;
     int connection; // from 1, within its process

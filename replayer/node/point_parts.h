@@ -12,6 +12,10 @@ enum { BLOCKS, INDEX, FINGERPRINT };
 // Those from FINGERPRINTS on are *loose*: they leave out the depth, which a flow does not know.
 enum { FINGERPRINTS = 10000000, LOOSE_FINGERPRINT_BITS = 20 };
 
+// A last part from this number up names a *call under way* in that block, whose own position may
+// lie far back. INDEX is then the depth of the user's frame, and the excess is its instruction.
+enum { CALLS_UNDER_WAY = 2 * FINGERPRINTS };
+
 // A fingerprint tells apart the positions of one block.
 static inline uint32_t fingerprint_of(const struct position *position)
 {

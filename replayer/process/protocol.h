@@ -31,8 +31,9 @@ enum { NOT_DEBUGGED = -1 }; // in place of a thread: the replay runs to its end
 enum image_purpose {
     TO_REPLAY,
     TO_FIND_FAILURES,
-    TO_AMEND,     // writes may differ from the tape's; each event is reported when it is over
-    TO_LIST_LOGS, // reports the log calls of every thread; what comes in may be dyed
+    TO_AMEND,          // writes may differ from the tape's; each event is reported when it is over
+    TO_LIST_LOGS,      // reports the log calls of every thread; what comes in may be dyed
+    TO_LIST_EXCHANGES, // reports what passes through sockets, and the calls that make requests
 };
 
 struct extent {
@@ -255,6 +256,7 @@ enum response_type {
     RESPONSE_HTTP_REQUEST, // with the start of a message of HTTP that it sends
     RESPONSE_UNPACKED,     // `unpacked`, with the input that the decoder has just used
     RESPONSE_TLS_KEY,
+    RESPONSE_NETWORK,  // with a `struct network_report`, and what follows that
     RESPONSE_PROGRESS, // it has come to `progress.tick`
     RESPONSE_EVENT,    // it has made `progress.event`, in `progress.tick` if that is counted
     RESPONSE_CLOCK_SAMPLE,

@@ -4,6 +4,7 @@
 #include "recorder/syscalls/marks.h"
 #include "replayer/codecs.h"
 #include "replayer/flow/format.h"
+#include "replayer/network/format.h"
 #include "replayer/process/sought.h"
 #include "store/recording.h"
 
@@ -54,6 +55,17 @@ static bool check_flow(struct message response, const char *data)
     return response.kind < FLOW_TABLES;
 }
 
+static bool check_network(struct message response, const char *data)
+{
+    struct network_report report = RESPONSE_HEAD(struct network_report, data);
+    if (report.kind < NETWORK_MAKES)
+        return true;
+    size_t head =
+        sizeof report + (report.kind == NETWORK_CALLER ? sizeof(struct network_caller) : 0);
+    return report.kind < NETWORK_REPORT_KINDS &&
+           response_count_texts(response, data, head) == NETWORK_CALL_TEXTS;
+}
+
 static const struct response_shape shared_shapes[] = {
     [RESPONSE_READY] = {.tail = TAIL_NONE},
     [RESPONSE_PARKED] = {.head = sizeof(struct replica_status), .tail = TAIL_NONE},
@@ -71,6 +83,9 @@ static const struct response_shape shared_shapes[] = {
     [RESPONSE_TLS_KEY] = {.head = sizeof(struct tls_key),
                           .tail = TAIL_NONE,
                           .check = check_tls_key},
+    [RESPONSE_NETWORK] = {.head = sizeof(struct network_report),
+                          .tail = TAIL_BYTES,
+                          .check = check_network},
     [RESPONSE_PROGRESS] = {.tail = TAIL_NONE},
     [RESPONSE_EVENT] = {.tail = TAIL_NONE},
     [RESPONSE_CLOCK_SAMPLE] = {.head = sizeof(struct clock_sample), .tail = TAIL_NONE},

@@ -175,6 +175,11 @@ struct query_ops {
     bool has_one_timeline;                 // for all its threads, so its points name no thread
     int events_after_mark; // a test starts or ends this many events after its mark's
 
+    // Gives the recorded path of the user's source that a class names, or NULL if it is not the
+    // user's. A runtime whose scripts have paths needs none.
+    const char *(*find_users_source)(const struct recorded_sources *recorded, int process,
+                                     const char *name);
+
     // Says whether a process is a tool that runs none of the user's code. It may be NULL.
     bool (*is_tool)(const struct process *process);
 

@@ -1,8 +1,10 @@
 #include "replayer/redact/streams.h"
 
-#include "replayer/redact/http2.h"
+#include "replayer/decoding/http2.h"
 
 #include <stdlib.h>
+
+enum { LARGEST_HEADERS = 1 << 20 };
 
 struct walk {
     const echo_list *echoes;
@@ -19,6 +21,7 @@ struct stream {
     struct joiner joiner;
     bool is_echo, has_text;
     struct http2_stream *http2; // or NULL
+    struct buffer headers;      // of its current frame, as lines of HTTP/1
 
     struct tls_stream tls;
     // A stream is lost once a record could not be opened, since no later one can be.
@@ -33,11 +36,27 @@ static void take_content(void *context, struct content content)
     stream->walk->visitor.content(stream->walk->visitor.context, content, stream->is_echo);
 }
 
-static void take_headers(void *context, struct buffer block, struct buffer text)
+static void add_header(void *context, const struct http2_frame *frame, nghttp2_nv field)
 {
-    const struct stream *stream = context;
+    (void)frame;
+    struct buffer *text = &((struct stream *)context)->headers;
+    if (text->size >= LARGEST_HEADERS)
+        return;
+    buffer_append(text, field.name, field.namelen);
+    buffer_append(text, ": ", 2);
+    buffer_append(text, field.value, field.valuelen);
+    buffer_append(text, "\r\n", 2);
+}
+
+static void take_frame(void *context, const struct http2_frame *frame)
+{
+    struct stream *stream = context;
     const struct stream_visitor *visitor = &stream->walk->visitor;
-    visitor->headers(visitor->context, stream->input->process, block, text, stream->is_echo);
+    struct buffer block = {.data = (uint8_t *)frame->data, .size = frame->size};
+    if (stream->headers.size)
+        visitor->headers(visitor->context, stream->input->process, block, stream->headers,
+                         stream->is_echo);
+    stream->headers.size = 0;
 }
 
 static void finish_content(struct stream *stream)
@@ -56,7 +75,9 @@ static void take_text(struct stream *stream, struct input_piece piece, bool is_e
         stream->http2 = http2_begin(piece.data, piece.size);
     stream->has_text = true;
     if (stream->http2)
-        http2_take(stream->http2, piece.data, piece.size, take_headers, stream);
+        http2_take(
+            stream->http2, piece.data, piece.size,
+            (struct http2_visitor){.field = add_header, .frame = take_frame, .context = stream});
     if (visitor->content)
         joiner_add(&stream->joiner, stream->inputs, stream->input, piece,
                    (struct content_taker){.take = take_content, .context = stream});
@@ -160,6 +181,7 @@ static void take_end(void *context, struct inputs *inputs, struct input *input)
         walk->visitor.fragment(walk->visitor.context, partial);
     free(partial.data);
     http2_free(stream->http2);
+    free(stream->headers.data);
     free(stream);
 }
 

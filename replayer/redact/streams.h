@@ -1,9 +1,9 @@
 // Goes through all that a run took in, and looks inside TLS and the headers of HTTP/2 on the way.
 #pragma once
 
+#include "replayer/decoding/tls.h"
 #include "replayer/redact/contents.h"
 #include "replayer/redact/echoes.h"
-#include "replayer/redact/tls.h"
 
 // Each function may be NULL. `is_echo` says that the run had written those bytes itself.
 struct stream_visitor {

@@ -2,9 +2,9 @@
 // from the tape, and the trial says how; it also shows what the program decrypted and decompressed.
 #pragma once
 
+#include "replayer/decoding/tls.h"
 #include "replayer/redact/echoes.h"
 #include "replayer/redact/packing.h"
-#include "replayer/redact/tls.h"
 
 // The new hash of what an event wrote.
 struct rehash {

@@ -11,6 +11,7 @@ queries = [
   'trace',
   'profile',
   'heap',
+  'network',
   'traffic',
   'diff',
 ]
@@ -21,6 +22,9 @@ query_sources = files(
   'endings.c',
   'findings.c',
   'frames.c',
+  'exchange_json.c',
+  'exchange_text.c',
+  'har.c',
   'inventory.c',
   'listings.c',
   'output.c',

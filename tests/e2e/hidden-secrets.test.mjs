@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import http from 'node:http';
 import http2 from 'node:http2';
 import https from 'node:https';
@@ -11,6 +11,7 @@ import { describe, test } from 'node:test';
 import zlib from 'node:zlib';
 import { reprise, run } from './support/command.mjs';
 import { sourceOf } from './support/java.mjs';
+import { makeCertificate } from './support/network.mjs';
 import { recordProject, recordSource } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
 import { contentOf, made, redact } from './support/secrets.mjs';
@@ -34,14 +35,7 @@ async function listen(t, server) {
   return server.address().port;
 }
 
-async function certificate(t) {
-  const cwd = scratch(t);
-  const words =
-    `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key -out cert
-    -subj /CN=test -addext subjectAltName=IP:127.0.0.1`.split(/\s+/);
-  assert.equal((await run(['openssl', ...words], { cwd })).status, 0);
-  return { key: readFileSync(join(cwd, 'key')), cert: readFileSync(join(cwd, 'cert')) };
-}
+const certificate = (t) => makeCertificate(scratch(t));
 
 /** Answers with those bytes, in chunks. */
 const answerWith = (bytes, encoding) => (_, response) => {

@@ -8,12 +8,13 @@ elf_sources = files(
 fuzzers = {
   'elf_file': {'sources': elf_sources + base_sources},
   'framing': {'sources': framing_source + base_sources},
+  'http': {'sources': http_reading_sources + unpacking_source + base_sources},
   'recording': {'sources': store_sources, 'link_args': ['-Wl,--wrap=row_checksum']},
   'reports': {'sources': response_sources + base_sources},
   'source_map': {'sources': source_map_sources + base_sources},
 }
 fuzzing = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all']
-fuzz_dependencies = recorder_dependencies + store_dependencies
+fuzz_dependencies = recorder_dependencies + replayer_dependencies + store_dependencies
 
 foreach name, row : fuzzers
   if cc.get_id() == 'clang'

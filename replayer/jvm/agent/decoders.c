@@ -1,6 +1,7 @@
-// Tells `redact` what a JVM inflates, and with which keys it decrypts TLS.
+// Tells `redact` what a JVM inflates, and tells it and `network` the keys of TLS.
 #include "recorder/jvm/agent/tests/hooks.h"
 #include "replayer/agent/amending.h"
+#include "replayer/agent/network.h"
 #include "replayer/jvm/agent/debugger.h"
 
 // Inflater has a native method for each mix of arrays and direct buffers. Each takes the z_stream,
@@ -83,7 +84,7 @@ static size_t copy_array(JNIEnv *jni, jbyteArray array, void *out, size_t room)
     return size;
 }
 
-static void note_read_cipher(JNIEnv *jni, const struct hook_call *call)
+static void note_cipher(JNIEnv *jni, const struct hook_call *call)
 {
     struct tls_key found;
     size_t key_size =
@@ -94,14 +95,16 @@ static void note_read_cipher(JNIEnv *jni, const struct hook_call *call)
         amending_note_key(found.key, key_size, found.iv, iv_size);
 }
 
-static const struct hook tls_hooks[] = {
-    {.class = "Lsun/security/ssl/SSLCipher;",
-     .method = "createReadCipher",
-     .parameters = "(Lsun/security/ssl/Authenticator;Lsun/security/ssl/ProtocolVersion;"
-                   "Ljavax/crypto/SecretKey;Ljavax/crypto/spec/IvParameterSpec;",
-     .handle = note_read_cipher},
-    {0},
-};
+#define CIPHER_HOOK(name)                                                                          \
+    {                                                                                              \
+        .class = "Lsun/security/ssl/SSLCipher;", .method = (name),                                 \
+        .parameters = "(Lsun/security/ssl/Authenticator;Lsun/security/ssl/ProtocolVersion;"        \
+                      "Ljavax/crypto/SecretKey;Ljavax/crypto/spec/IvParameterSpec;",               \
+        .handle = note_cipher                                                                      \
+    }
+
+static const struct hook reading_hooks[] = {CIPHER_HOOK("createReadCipher"), {0}};
+static const struct hook writing_hooks[] = {CIPHER_HOOK("createWriteCipher"), {0}};
 
 void decoders_load(jvmtiEventCallbacks *callbacks)
 {
@@ -113,8 +116,10 @@ void decoders_load(jvmtiEventCallbacks *callbacks)
 
 void decoders_initialize(JNIEnv *jni)
 {
-    if (!is_amending())
+    if (!is_amending() && !is_listing_exchanges())
         return;
-    hooks_add(tls_hooks);
+    hooks_add(reading_hooks);
+    if (is_listing_exchanges())
+        hooks_add(writing_hooks);
     hooks_make_marks(jni);
 }

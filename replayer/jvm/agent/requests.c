@@ -7,6 +7,7 @@
 #include "replayer/agent/streams.h"
 #include "replayer/jvm/agent/coverage.h"
 #include "replayer/jvm/agent/debugger.h"
+#include "replayer/jvm/agent/http_hooks.h"
 #include "replayer/jvm/agent/sends.h"
 
 enum { NS_PER_MS = 1000000, LOCAL_REFERENCES = 256 };
@@ -189,6 +190,7 @@ void jvm_initialized(JNIEnv *jni)
     jvm_thread_began(jni, own);
     overflows_initialize(jni);
     decoders_initialize(jni);
+    http_hooks_initialize(jni);
     if (image->thread != NOT_DEBUGGED)
         park(NULL);
 }

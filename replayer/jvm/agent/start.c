@@ -1,5 +1,6 @@
 // Starts a replay of a JVM, and defines the small callbacks that replaying.h and jvm.h ask for.
 #include "replayer/jvm/agent/debugger.h"
+#include "replayer/jvm/agent/http_hooks.h"
 
 // The compiler shares the one kernel thread, and would otherwise never get a turn.
 const char *const jvm_mode_options[] = {
@@ -51,6 +52,7 @@ void jvm_loading(jvmtiEventCallbacks *callbacks)
     };
     overflows_load();
     decoders_load(callbacks);
+    http_hooks_load(callbacks);
     if (image->thread == NOT_DEBUGGED)
         return;
     if (JVMTI(AddCapabilities, &wanted))
@@ -75,7 +77,7 @@ jint jvm_load_debugger(JavaVM *vm, const char *options)
 
 void jvm_class_defined(jclass class, const char *origin)
 {
-    (void)class, (void)origin;
+    http_hooks_note_class(class, origin);
 }
 
 void note_event_over(uint64_t sequence)

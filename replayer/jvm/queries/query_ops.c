@@ -24,12 +24,20 @@ static bool is_tool(const struct process *process)
     return java_command_role(process->argv.items, process->argv.count) == JAVA_JDK_TOOL;
 }
 
+// Without any sources, the innermost class that is not the JDK's is taken for the user's.
+static const char *find_users_source(const struct recorded_sources *recorded, int process,
+                                     const char *name)
+{
+    return jvm_sources_are_recorded(recorded) ? jvm_sources_find_in(recorded, process, name) : name;
+}
+
 const struct query_ops jvm_query_ops = {
     .options_variable = "JAVA_TOOL_OPTIONS",
     .flags_with_value = " -cp -classpath --class-path -p --module-path --add-modules --add-opens ",
     .has_properties = true,
     .has_one_timeline = true,
     .events_after_mark = 1, // The agent makes an event right after each mark.
+    .find_users_source = find_users_source,
     .is_tool = is_tool,
 
     .stack = jvm_query_stack,

@@ -165,7 +165,7 @@ struct point point_from_jvm(int process, struct jvm_point point)
 
 struct jvm_point point_to_jvm(struct point point)
 {
-    if (point_is_test(point))
+    if (point_is_test(point) || is_call_under_way(point))
         return (struct jvm_point){.event = point.event};
     return (struct jvm_point){
         .event = point.event, .key = point.parts[0], .ordinal = point.parts[1]};
@@ -177,8 +177,6 @@ bool history_check_point(struct history *history, struct point point, struct err
         return false;
     if (!point.part_count || point_is_test(point))
         return true;
-    if (point.part_count > 2)
-        return point_fail_missing(point, error);
     if (point.event <= history_start(history))
         return true;
     struct replica *copy = history_visit(history, (struct jvm_point){.event = point.event}, error);

@@ -54,7 +54,15 @@ static inline bool is_at_end(const struct replica *replica)
 // The two parts of a JVM's point are the key and the ordinal. It names no thread.
 struct point point_from_jvm(int process, struct jvm_point point);
 
-// The reverse, which checks nothing. A test's point gives its event, which is in the runner.
+// A point with three parts names a *call under way* after its event, which may have begun long
+// before. The parts are the key of its bytecode, the depth of its frame, and its thread's tid.
+static inline bool is_call_under_way(struct point point)
+{
+    return point.part_count == 3;
+}
+
+// The reverse, which checks nothing. A test's point gives its event, which is in the runner, and so
+// does that of a call under way.
 struct jvm_point point_to_jvm(struct point point);
 
 // Fails with ERROR_INVALID if the point is in another process, or past the end of the JVM. It

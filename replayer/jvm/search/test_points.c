@@ -147,12 +147,38 @@ static bool find_edge(struct attempt_search attempt, bool is_end, struct jvm_hit
     return find_hit(attempt, (key_list){.items = &key, .count = 1}, is_end, found, error);
 }
 
+static bool is_in_frame(void *context, const struct candidate_stop *candidate)
+{
+    const struct point *call = context;
+    return (uint64_t)candidate->hit.depth == call->parts[1] &&
+           (uint64_t)candidate->hit.tid == call->parts[2];
+}
+
+static bool find_call_under_way(struct history *history, struct point call, struct jvm_point *point,
+                                struct error *error)
+{
+    if (kind_of_key(call.parts[0]) != KEY_BYTECODE)
+        return point_fail_missing(call, error);
+    struct jvm_search search = {.from.event = call.event + 1,
+                                .backwards = true,
+                                .keys = {.items = call.parts, .count = 1},
+                                .stops = is_in_frame,
+                                .context = &call};
+    struct jvm_hit found = {0};
+    if (!jvm_search_keys(history, search, &found, error))
+        return false;
+    *point = found.point;
+    return found.point.event || point_fail_missing(call, error);
+}
+
 bool jvm_resolve_point(struct history *history, const struct recorded_sources *recorded,
                        struct point wanted, struct jvm_point *point, struct error *error)
 {
     if (!history_check_point(history, wanted, error))
         return false;
     *point = point_to_jvm(wanted);
+    if (is_call_under_way(wanted))
+        return find_call_under_way(history, wanted, point, error);
     if (!point_is_test(wanted))
         return true;
     struct attempt_search attempt = {.history = history, .recorded = recorded};

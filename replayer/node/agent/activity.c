@@ -5,6 +5,7 @@
 #include "recorder/syscalls/map.h"
 #include "replayer/node/agent/consoles.h"
 #include "replayer/node/agent/debugger.h"
+#include "replayer/node/agent/http_probes.h"
 #include "replayer/node/agent/log_calls.h"
 
 #include <limits.h>
@@ -119,6 +120,7 @@ NODE_HOOK(void, after_compile, void *debug, v8_handle script)
         probes_note_script(script);
     if (image->purpose == TO_LIST_LOGS)
         log_calls_note_script(script);
+    http_probes_note_script(script);
     consoles_look();
     if (!debugged || self.id != image->thread || !self.in_program)
         return;

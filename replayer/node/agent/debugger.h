@@ -169,6 +169,7 @@ void start_sampling(void);
 void sampler_note_event(void);
 
 // promise_hooks.c: hides a promise from hooks that the program turns on later.
+bool hides_spare_promises(struct isolate *isolate);
 void hide_spare_promise(v8_object promise);
 
 // pending.c: see REQUEST_WATCH_PROMISES.
@@ -176,6 +177,7 @@ void pending_watch(uint64_t until);
 
 // tasks.c
 void tasks_start(void);
+const double *find_resource_ids(struct isolate *isolate); // Node's counters of async resources
 void count_scheduled(uint64_t scheduled[TASK_SERIES]);
 void describe_task(struct node_status *place);
 void run_to_task(struct task task, bool from_its_block);

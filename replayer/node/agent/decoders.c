@@ -1,8 +1,9 @@
-// Tells `redact` what Node unpacks, and with which keys it decrypts TLS.
+// Tells `redact` what Node unpacks, and tells it and `network` the keys of TLS.
 #include "recorder/node/agent/hooks.h"
 #include "recorder/node/versions/bundled.h"
 #include "recorder/syscalls/map.h"
 #include "replayer/agent/amending.h"
+#include "replayer/agent/network.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,12 @@
 static bool is_watching(void)
 {
     return is_amending() && self.in_program;
+}
+
+// `redact` opens only what was read, and `network` also what was written.
+static bool wants_key(bool encrypts)
+{
+    return self.in_program && (is_listing_exchanges() || (is_amending() && !encrypts));
 }
 
 static void note_input(const void *decoder, unsigned flags, const uint8_t *input, size_t offered,
@@ -101,8 +108,8 @@ NODE_HOOK(int, cipher_init, void *context, const void *cipher, void *engine, con
           const uint8_t *iv, int encrypts)
 {
     int done = real_cipher_init(context, cipher, engine, key, iv, encrypts);
-    if (done <= 0 || !is_watching() || !cipher_encrypts || !cipher_key_size || !cipher_iv_size ||
-        cipher_encrypts(context))
+    if (done <= 0 || !cipher_encrypts || !cipher_key_size || !cipher_iv_size ||
+        !wants_key(cipher_encrypts(context)))
         return done;
     if (key)
         note_key(context, key);
@@ -114,7 +121,7 @@ NODE_HOOK(int, cipher_init, void *context, const void *cipher, void *engine, con
 // AES-GCM in TLS 1.2 gets the fixed part of its nonces this way.
 NODE_HOOK(int, cipher_control, void *context, int command, int size, void *data)
 {
-    if (command == SET_FIXED_IV && size > 0 && is_watching())
+    if (command == SET_FIXED_IV && size > 0 && wants_key(false))
         note_iv(context, data, (size_t)size);
     return real_cipher_control(context, command, size, data);
 }

@@ -108,7 +108,7 @@ static enum owner owner_of_name(const char *script)
 enum owner owner_of(v8_handle script)
 {
     char name[NAME_SIZE];
-    return owner_of_name(v8_text(debugged, script_name(script), name, NAME_SIZE));
+    return owner_of_name(v8_text(v8_current_isolate(), script_name(script), name, NAME_SIZE));
 }
 
 enum owner owner_of_function(v8_handle shared_info)

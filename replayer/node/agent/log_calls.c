@@ -2,6 +2,7 @@
 
 #include "recorder/node/agent/serializer.h"
 #include "replayer/agent/dyeing.h"
+#include "replayer/node/agent/built_ins.h"
 #include "replayer/node/agent/consoles.h"
 #include "replayer/node/agent/debugger.h"
 #include "replayer/node/agent/sends.h"
@@ -12,10 +13,6 @@
 
 enum { LONGEST_TEXT = 16 << 20, MOST_FORMATTERS = 8, HITS_COUNTED = 64, SCRIPT_NAME_SIZE = 64 };
 
-NODE_FUNCTION(void, scripts_begin, void *, struct isolate *);
-NODE_FUNCTION(v8_object, scripts_next, void *);
-NODE_FUNCTION(void, functions_begin, void *, struct isolate *, v8_object);
-NODE_FUNCTION(v8_object, functions_next, void *);
 NODE_FUNCTION(v8_handle, script_name, v8_handle);
 NODE_FUNCTION(void, flood, void *, v8_handle, bool);
 NODE_FUNCTION(v8_handle, returned_value, void *);
@@ -284,23 +281,18 @@ static const struct probe built_in_probes[] = {
     {0},
 };
 
-static void probe_built_in(v8_handle script, const struct probe *probe)
+static void probe_built_in(v8_handle shared_info, const void *context)
 {
+    const struct probe *probe = context;
     struct isolate *isolate = v8_current_isolate();
-    HANDLE_SCOPE(isolate);
-    void *iterator[SCRIPT_ITERATOR_WORDS];
     char name[PROBE_NAME_SIZE];
-    functions_begin(iterator, isolate, *script);
-    for (v8_object each = functions_next(iterator); each; each = functions_next(iterator)) {
-        v8_handle shared_info = v8_local(isolate, each);
-        if (strcmp(probe_name_of(shared_info, name), probe->function) != 0)
-            continue;
-        if (probe->handle) {
-            probe_install(shared_info, probe->handle);
-        } else if (thread.formatter_count < MOST_FORMATTERS) {
-            thread.formatters[thread.formatter_count++] = v8_global(isolate, shared_info);
-            flood(debug_of(isolate), shared_info, true);
-        }
+    if (strcmp(probe_name_of(shared_info, name), probe->function) != 0)
+        return;
+    if (probe->handle) {
+        probe_install(shared_info, probe->handle);
+    } else if (thread.formatter_count < MOST_FORMATTERS) {
+        thread.formatters[thread.formatter_count++] = v8_global(isolate, shared_info);
+        flood(debug_of(isolate), shared_info, true);
     }
 }
 
@@ -315,30 +307,13 @@ void log_calls_note_script(v8_handle script)
     const struct probe *probe = image->sought.size ? send_probes : built_in_probes;
     for (; probe->script; probe++)
         if (strcmp(name, probe->script) == 0)
-            probe_built_in(script, probe);
+            built_ins_each_function(script, probe_built_in, probe);
     outside_leave();
-}
-
-// Setting a probe may move the list of scripts, so they are all taken from it first. A Worker
-// has a second copy of some, whose probes must replace those of the snapshot's.
-static void note_loaded_scripts(struct isolate *isolate)
-{
-    enum { MOST_SCRIPTS = 1024 };
-    HANDLE_SCOPE(isolate);
-    void *iterator[SCRIPT_ITERATOR_WORDS];
-    v8_handle scripts[MOST_SCRIPTS];
-    size_t count = 0;
-    scripts_begin(iterator, isolate);
-    for (v8_object each = scripts_next(iterator); each && count < MOST_SCRIPTS;
-         each = scripts_next(iterator))
-        scripts[count++] = v8_local(isolate, each);
-    for (size_t i = 0; i < count; i++)
-        log_calls_note_script(scripts[i]);
 }
 
 void log_calls_start(void)
 {
-    if (!probes_are_supported() || !scripts_begin || !scripts_next)
+    if (!probes_are_supported() || !built_ins_can_be_listed())
         return;
     thread.has_started = true;
     counter_start();
@@ -350,6 +325,6 @@ void log_calls_start(void)
         consoles_watch(ALL_METHODS, on_console_method);
     }
     outside_enter();
-    note_loaded_scripts(v8_current_isolate());
+    built_ins_each_script(log_calls_note_script);
     outside_leave();
 }

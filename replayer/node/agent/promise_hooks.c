@@ -18,7 +18,12 @@ NODE_FUNCTION(v8_handle, current_context, struct isolate *);
 NODE_FUNCTION(v8_handle, call_from_outside, v8_handle, v8_handle, v8_handle, int, v8_handle *);
 
 static THREAD_LOCAL bool has_hooks;
-static v8_handle hooks[HOOK_KINDS]; // Node gives all of its contexts the same hooks.
+static THREAD_LOCAL v8_handle hooks[HOOK_KINDS]; // Node gives all of its contexts the same hooks.
+
+bool hides_spare_promises(struct isolate *isolate)
+{
+    return isolate == debugged || image->purpose == TO_LIST_EXCHANGES;
+}
 
 void hide_spare_promise(v8_object promise)
 {
@@ -31,9 +36,10 @@ static void pass_on(int kind, const struct callback_info *info)
     v8_handle promise = callback_arguments(info);
     if (!hooks[kind] || (*field_of(*promise, PROMISE_FLAGS) & HIDDEN))
         return;
-    HANDLE_SCOPE(debugged);
-    call_from_outside(v8_local(debugged, *hooks[kind]), current_context(debugged),
-                      v8_undefined(debugged), 1, &promise);
+    struct isolate *isolate = v8_current_isolate();
+    HANDLE_SCOPE(isolate);
+    call_from_outside(v8_local(isolate, *hooks[kind]), current_context(isolate),
+                      v8_undefined(isolate), 1, &promise);
 }
 
 static void on_before(const struct callback_info *info)
@@ -56,7 +62,7 @@ static v8_handle filter(v8_handle context, int kind, v8_handle hook, native_func
 {
     if (hooks[kind])
         v8_dispose_global(hooks[kind]);
-    hooks[kind] = hook ? v8_global(debugged, hook) : NULL;
+    hooks[kind] = hook ? v8_global(v8_current_isolate(), hook) : NULL;
     return hook ? make_function(context, function, NULL, 1, NOT_A_CONSTRUCTOR, HAS_SIDE_EFFECTS)
                 : NULL;
 }
@@ -65,7 +71,7 @@ NODE_HOOK(void, set_promise_hooks, v8_handle context, v8_handle init, v8_handle 
           v8_handle after, v8_handle settled)
 {
     has_hooks = init || before || after || settled;
-    if (v8_current_isolate() == debugged && tape_has_rules(RULES_WITH_HIDDEN_PROMISES)) {
+    if (hides_spare_promises(v8_current_isolate()) && tape_has_rules(RULES_WITH_HIDDEN_PROMISES)) {
         before = filter(context, BEFORE, before, on_before);
         after = filter(context, AFTER, after, on_after);
         settled = filter(context, SETTLED, settled, on_settled);

@@ -6,6 +6,7 @@
 #include "replayer/node/agent/debugger.h"
 #include "replayer/node/agent/endings.h"
 #include "replayer/node/agent/exception_guard.h"
+#include "replayer/node/agent/http_probes.h"
 #include "replayer/node/agent/log_calls.h"
 
 struct isolate *debugged;
@@ -186,6 +187,8 @@ void javascript_begins(void)
     endings_start();
     if (image->purpose == TO_LIST_LOGS)
         log_calls_start();
+    if (image->purpose == TO_LIST_EXCHANGES)
+        http_probes_start();
     if (self.id != image->thread)
         return;
     debugged = v8_current_isolate();

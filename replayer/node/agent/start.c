@@ -9,6 +9,7 @@
 #include "replayer/node/agent/debugger.h"
 #include "replayer/node/agent/endings.h"
 #include "replayer/node/agent/log_calls.h"
+#include "replayer/node/agent/user_calls.h"
 
 static const char *guess_cause(void)
 {
@@ -43,6 +44,8 @@ void note_event_over(uint64_t sequence)
     (void)sequence;
     if (image->purpose == TO_LIST_LOGS)
         log_calls_note_event();
+    if (image->purpose == TO_LIST_EXCHANGES)
+        user_calls_note_event();
     overflows_follow_tape();
     preemption_follow_tape();
     if (!endings_await_full_heap())

@@ -19,7 +19,7 @@ static struct map own_scripts; // by id
 bool statements_is_file(v8_handle script)
 {
     char name[PATH_MAX];
-    v8_text(debugged, script_name(script), name, sizeof name);
+    v8_text(v8_current_isolate(), script_name(script), name, sizeof name);
     return strchr(name, '/') || (*name == '[' && name[strlen(name) - 1] == ']');
 }
 

@@ -80,7 +80,7 @@ NODE_HOOK(v8_object, suspend_at_await, int count, v8_object *arguments, struct i
                 awaiting_again = has_been_suspended(arguments[-i]);
     }
     v8_object spare = real_suspend_at_await(count, arguments, isolate);
-    if (isolate == debugged && spare != v8_thrown(isolate) && !program_delegate &&
+    if (hides_spare_promises(isolate) && spare != v8_thrown(isolate) && !program_delegate &&
         !sessions_have_debugger())
         hide_spare_promise(spare);
     return spare;
@@ -96,11 +96,11 @@ NODE_HOOK(void, set_task_delegate, struct isolate *isolate, struct async_delegat
 
 // Node's counters are an AliasedBuffer inside node::Environment: an isolate, a count, an offset and
 // the array.
-static const double *find_resource_ids(void)
+const double *find_resource_ids(struct isolate *isolate)
 {
-    const uintptr_t *word = environment_of(current_context(debugged));
+    const uintptr_t *word = environment_of(current_context(isolate));
     for (const uintptr_t *end = word + ENVIRONMENT_WORDS; word < end; word++)
-        if (word[ALIASED_ISOLATE] == (uintptr_t)debugged && word[ALIASED_COUNT] == ID_FIELDS &&
+        if (word[ALIASED_ISOLATE] == (uintptr_t)isolate && word[ALIASED_COUNT] == ID_FIELDS &&
             word[ALIASED_OFFSET] == 0 && word[ALIASED_ARRAY] &&
             ((const double *)word[ALIASED_ARRAY])[DEFAULT_TRIGGER_ID] == -1)
             return (const double *)word[ALIASED_ARRAY];
@@ -114,7 +114,7 @@ void tasks_start(void)
     promise_tasks = calloc(PROMISE_IDS, sizeof *promise_tasks);
     if (!promise_tasks)
         abort();
-    resource_ids = find_resource_ids();
+    resource_ids = find_resource_ids(debugged);
     lineage_start(resource_ids);
     real_set_task_delegate(debugged, &ours);
 }

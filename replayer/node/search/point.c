@@ -28,12 +28,37 @@ struct point cursor_point(const struct cursor *cursor, const struct cursor_stop 
     return point;
 }
 
+// The frame has a position in the block if the call began there. An `await` has none of its own, so
+// the last one before it is taken.
+static bool find_call_under_way(struct cursor *cursor, struct point point, uint64_t block,
+                                struct position *position, struct error *error)
+{
+    uint64_t depth = point.parts[INDEX], instruction = point.parts[FINGERPRINT] - CALLS_UNDER_WAY;
+    struct position found = {0};
+    if (!depth || depth > UINT32_MAX)
+        return point_fail_missing(point, error);
+    ARRAY_EACH (candidate, &cursor->walked.positions)
+        if (candidate->moment.block == block && candidate->depth == depth &&
+            candidate->owner == OWNER_USER && candidate->kind == POSITION_PLAIN &&
+            (uint64_t)candidate->instruction <= instruction)
+            found = *candidate;
+    if (found.moment.block) {
+        *position = found;
+        return true;
+    }
+    struct step_search search = {.deepest = (uint32_t)depth, .any = true};
+    return positions_first_from(cursor, (struct moment){.block = block}, &search.from, error) &&
+           steps_search_back(cursor, &search, position, error);
+}
+
 static bool find_in_block(struct cursor *cursor, struct point point, uint64_t block,
                           struct position *position, struct error *error)
 {
     if (!positions_walk(cursor, block, block + 1, error))
         return false;
     bool is_hit = point.part_count > FINGERPRINT;
+    if (is_hit && point.parts[FINGERPRINT] >= CALLS_UNDER_WAY)
+        return find_call_under_way(cursor, point, block, position, error);
     uint64_t alike = 0;
     ARRAY_EACH (candidate, &cursor->walked.positions) {
         if (candidate->moment.block != block ||

@@ -40,7 +40,7 @@ export async function recordProject(
   const file = join(parent, 'run.reprise');
   const folder = join(parent, 'project');
   mkdirSync(folder);
-  fill(folder);
+  await fill(folder);
   const result = await recordUntil(until, [...flags, '-o', file, '--', ...argv], {
     ...options,
     cwd: folder,

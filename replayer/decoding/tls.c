@@ -1,5 +1,5 @@
 // The layouts are those of RFC 5288 and RFC 7905 for TLS 1.2, and RFC 8446, section 5, for TLS 1.3.
-#include "replayer/redact/tls.h"
+#include "replayer/decoding/tls.h"
 
 #include <endian.h>
 #include <openssl/evp.h>

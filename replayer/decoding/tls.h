@@ -1,4 +1,4 @@
-// Opens the TLS records that a process read, with the keys that its replay has shown, and seals
+// Opens the TLS records of a process, with the keys that its replay has shown, and seals
 // other text in their place. It knows the ciphers of TLS 1.2 and 1.3 that use AES-GCM or
 // ChaCha20-Poly1305.
 #pragma once

@@ -1,4 +1,4 @@
-#include "replayer/redact/packing.h"
+#include "replayer/decoding/unpack.h"
 
 #include <brotli/decode.h>
 #include <stdlib.h>
@@ -83,7 +83,7 @@ static enum progress decode_up_to(const struct packed *packed, size_t end, decod
         enum progress progress = step(decoder, &flow);
         unpacked->used = end - flow.in_left;
         buffer_append(&unpacked->text, room, sizeof room - flow.out_left);
-        unpacked->is_too_large = unpacked->text.size > LARGEST_UNPACKED;
+        unpacked->is_too_large = unpacked->text.size > (packed->most ?: LARGEST_UNPACKED);
         if (unpacked->is_too_large)
             return HAS_FAILED;
         if (progress != GOES_ON || (flow.out_left && !flow.in_left))
