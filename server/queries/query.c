@@ -150,6 +150,7 @@ bool query_select_test_threads(struct query_request *request, struct error *erro
 bool query_select_point(struct query_request *request, struct selection selection,
                         const char *fallback, struct selected_point *selected, struct error *error)
 {
+    selection.needs_one_failure = true;
     return selection_resolve(&request->scope, selection, fallback, selected, error) &&
            query_select_thread(&request->scope, selected->process->id, selected->thread, error);
 }

@@ -189,6 +189,25 @@ static bool open_in_test(const struct query_scope *scope, struct selection selec
     return found;
 }
 
+// One bug may fail hundreds of tests, and each point takes a search.
+static void search_failures(const struct query_scope *scope, struct selection selection,
+                            bool always)
+{
+    enum { MOST_SEARCHED = 3 };
+    const struct run *run = reader_run(scope->reader);
+    if (selection.needs_one_failure && !run->searched && run_has_marks(run)) {
+        findings_list_failures(scope);
+        const struct failure *first =
+            run->failures.count > MOST_SEARCHED ? run->failures.items : NULL;
+        if (first && !selection.process && !selection.test) {
+            findings_locate_failure(scope, first);
+            if (*first->point)
+                return;
+        }
+    }
+    findings_search_failures(scope, always);
+}
+
 // Fills in either the opening's `failure` or its `at`.
 static bool choose_time(const struct query_scope *scope, struct selection selection,
                         const char *fallback, struct selected_point *selected, struct error *error)
@@ -196,7 +215,7 @@ static bool choose_time(const struct query_scope *scope, struct selection select
     if (!selection.at && selection.test)
         return open_in_test(scope, selection, fallback, selected, error);
     if (!selection.at) {
-        findings_search_failures(scope, false);
+        search_failures(scope, selection, false);
         if (!selection.worker)
             selected->failure =
                 selection_first_failure(reader_run(scope->reader), selection.process);
@@ -211,7 +230,7 @@ static bool choose_time(const struct query_scope *scope, struct selection select
         return fail_as(error, ERROR_INVALID,
                        "--test opens in that test, so it does not go with a point");
     if (!is_point)
-        findings_search_failures(scope, is_failure);
+        search_failures(scope, selection, is_failure);
     if (!is_failure)
         return selection_resolve_where(scope, selection, selected->at, error);
     selected->failure = selection_find_failure(scope, selection, error);

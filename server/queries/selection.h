@@ -13,6 +13,7 @@ struct selection {
     int process, worker;
     const char *at; // where
     const char *test;
+    bool needs_one_failure; // so the points of the others need not be found
 };
 
 // The thread and the time that a selection names.
