@@ -80,7 +80,7 @@ static bool is_sound_site(const struct flow *flow, uint32_t index)
 static bool is_sound_function(const struct flow *flow, uint32_t index)
 {
     const struct flow_function *function = &flow->functions[index];
-    return function->name < flow->text_size &&
+    return function->name < flow->text_size && function->first_site &&
            (uint64_t)function->first_site + function->site_count <= flow->site_count;
 }
 

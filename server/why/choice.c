@@ -9,6 +9,10 @@
 #define LEAST_SHARE 0.2F
 #define LEAST_SCORE 0.12F
 
+// No ordinary line has a higher score than this. Beside one that has, fewer others are of interest.
+#define PLAINLY_ODD 1.0F
+#define LEAST_SHARE_BESIDE_ODDITY 0.4F
+
 struct candidate {
     uint32_t line, visit;
     float score;
@@ -107,7 +111,8 @@ pick_list choice_make(struct inquiry *inquiry, const suspect_list *suspects, str
     float least = 0;
     if (candidates.count) {
         qsort(candidates.items, candidates.count, sizeof *candidates.items, by_score);
-        least = suspects->items[0].score * LEAST_SHARE;
+        float best = suspects->items[0].score;
+        least = best * (best > PLAINLY_ODD ? LEAST_SHARE_BESIDE_ODDITY : LEAST_SHARE);
     }
     ARRAY_EACH (candidate, &candidates) {
         bool is_wanted =

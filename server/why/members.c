@@ -1,5 +1,7 @@
 #include "server/why/members.h"
 
+#include "base/text.h"
+
 // These bound the search for one value.
 enum { MOST_CHANGES = 2000, DEEPEST_COPY = 6 };
 
@@ -80,9 +82,8 @@ static uint32_t find_making(const struct graph *graph, uint32_t object, uint32_t
             last_whole_change(graph, birth, 0) ?: graph->births[graph->operations[birth].object];
     }
     const struct flow_operation *found = &graph->operations[birth];
-    bool is_unknown =
-        found->kind == FLOW_UNSEEN || (found->kind == FLOW_PARAMETER &&
-                                       !flow_input(graph->flow, birth, ROLE_CALL) && found->name);
+    bool is_unknown = found->kind == FLOW_UNSEEN ||
+                      (found->kind == FLOW_PARAMETER && text_is(graph_name(graph, birth), "this"));
     return birth < before && !is_unknown ? birth : 0;
 }
 

@@ -49,6 +49,7 @@ static bool is_literal(const struct graph *graph, uint32_t at, int32_t script, i
             source = members_find_source(graph, at).whole;
         if (!source)
             break;
+        depth = operation->kind == FLOW_WRITE ? DEEPEST_LITERAL : depth;
         at = source;
     }
     uint8_t kind = graph->operations[at].kind;
@@ -206,6 +207,9 @@ static void take_call(struct subject *subject, const struct graph *graph)
                   thrown ? 1.2F : 0.3F);
     }
     subject->expected = literals[0] ?: literals[1];
+    if (!subject->actual && subject->arguments.count > 1 &&
+        subject->expected != subject->arguments.items[0])
+        subject->actual = subject->arguments.items[0];
     if (thrown)
         add_seed(subject, LINK_INPUT, graph->control[thrown], 0);
     add_seed(subject, LINK_CONTROL, graph->control[subject->operation], subject->actual ? 1 : 0.1F);
@@ -310,7 +314,7 @@ void subject_add_surroundings(struct subject *subject, const struct graph *graph
             ARRAY_PUSH(&subject->seeds, (struct seed){.link = link, .distance = 1.5F});
         } else if (frame_endings_swallows(&endings, at)) {
             add_seed(subject, LINK_NEARBY, at, 1.8F);
-        } else if (!counts[operation->site]) {
+        } else if (!counts[operation->site] && !graph_is_function(graph, at)) {
             add_seed(subject, LINK_NEARBY, at, operation->kind == FLOW_BRANCH ? 3.0F : 4.5F);
         }
         counts[operation->site] = 1;

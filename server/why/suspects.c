@@ -156,6 +156,9 @@ static float score_of(struct ranking *ranking, uint32_t index, uint32_t line)
 {
     const struct visit *visit = &ranking->inquiry->slice.items[index];
     float score = weight_of(&ranking->inquiry->graph, visit) * nearness(visit);
+    // Without counts, nothing speaks for a line that merely ran in the same test.
+    if (visit->is_guess && ranking->suspicions[index] <= 0)
+        score *= 0.4F;
     if (facts_of(ranking, line).is_in_test)
         return ranking->has_other_files ? score * 0.15F : score;
     if (ranking->highest <= 0)
@@ -173,9 +176,9 @@ static float score_of_oddity(struct ranking *ranking, struct oddity oddity, uint
     if (ranking->highest <= 0)
         return score;
 
-    // Flaky tests fail one or two at a time, and a plain bug fails many.
-    int failed = spectrum_totals(ranking->spectrum).failed;
-    score *= failed > 2 ? 0.6F : 1;
+    // Flaky tests fail one or two at a time. A line that many failures share points to a plain bug.
+    if (spectrum_totals(ranking->spectrum).failed > 2 && ranking->highest > 0.2F)
+        score *= 0.6F;
     if (facts_of(ranking, line).is_in_test)
         return score;
     return score * (0.3F + 0.7F * ranking->suspicions[oddity.visit] / ranking->highest);
@@ -217,10 +220,15 @@ suspect_list suspects_rank(struct inquiry *inquiry, const struct spectrum *spect
     oddity_list oddities = oddities_find(inquiry);
     ARRAY_EACH (oddity, &oddities) {
         uint32_t line = inquiry_line_number(inquiry, inquiry->slice.items[oddity->visit].operation);
-        offer(by_line, (struct suspect){.line = line,
-                                        .visit = oddity->visit,
-                                        .score = score_of_oddity(&ranking, *oddity, line),
-                                        .oddity = *oddity});
+        float score = score_of_oddity(&ranking, *oddity, line);
+
+        // What is odd about a line describes it better, even if the line ranks higher as a plain
+        // one.
+        if (!by_line[line].oddity.kind && 2 * score > by_line[line].score)
+            score = fmaxf(score, nextafterf(by_line[line].score, INFINITY));
+        offer(by_line,
+              (struct suspect){
+                  .line = line, .visit = oddity->visit, .score = score, .oddity = *oddity});
     }
 
     suspect_list suspects = {0};

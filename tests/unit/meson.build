@@ -13,6 +13,20 @@ unit_tests = {
     'dependencies': [jdk_headers],
   },
   'event': {'sources': store_support},
+  'flow': {
+    'sources': files(
+      '../../replayer/flow/flow.c',
+      '../../server/why/branches.c',
+      '../../server/why/endings.c',
+      '../../server/why/graph.c',
+      '../../server/why/links.c',
+      '../../server/why/members.c',
+      '../../server/why/previews.c',
+      '../../server/why/slice.c',
+      '../../server/why/subject.c',
+    ),
+    'dependencies': [dependency('jansson')],
+  },
   'framing': {'sources': framing_source},
   'java_builds': {
     'sources': store_support + source_map_sources + files(
