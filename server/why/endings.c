@@ -7,9 +7,11 @@
 struct frame_endings frame_endings_find(const struct graph *graph, uint32_t first)
 {
     uint8_t *has_thrown = allocate(graph->flow->operation_count);
+    uint8_t *was_called = allocate(graph->flow->object_count);
     for (uint32_t at = first; at < graph->flow->operation_count; at++) {
         const struct flow_operation *operation = &graph->operations[at];
         has_thrown[operation->frame] = false;
+        was_called[graph_object(graph, at)] |= operation->kind == FLOW_ENTER;
         if (operation->kind != FLOW_THROW && !operation->is_rejection)
             continue;
 
@@ -18,12 +20,14 @@ struct frame_endings frame_endings_find(const struct graph *graph, uint32_t firs
              frame = graph_caller(graph, frame))
             has_thrown[frame] = true;
     }
-    return (struct frame_endings){.graph = graph, .has_thrown = has_thrown};
+    return (struct frame_endings){
+        .graph = graph, .has_thrown = has_thrown, .was_called = was_called};
 }
 
 void frame_endings_free(struct frame_endings *endings)
 {
     free(endings->has_thrown);
+    free(endings->was_called);
 }
 
 static bool is_unfinished(const struct frame_endings *endings, uint32_t frame)
@@ -42,6 +46,13 @@ uint32_t frame_endings_unfinished_call(const struct frame_endings *endings, uint
     while (graph_caller(graph, frame) && is_unfinished(endings, graph_caller(graph, frame)))
         frame = graph_caller(graph, frame);
     return graph_users_operation(graph, flow_input(graph->flow, frame, ROLE_CALL));
+}
+
+bool frame_endings_is_uncalled(const struct frame_endings *endings, uint32_t operation)
+{
+    const struct graph *graph = endings->graph;
+    return graph->operations[operation].kind == FLOW_MAKE && graph_is_function(graph, operation) &&
+           !endings->was_called[graph_object(graph, operation)];
 }
 
 bool frame_endings_swallows(const struct frame_endings *endings, uint32_t operation)

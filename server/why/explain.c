@@ -130,7 +130,7 @@ static bool cross(struct explanation *explanation, struct leg leg, const struct 
     leg.goal = crossing->sender;
     leg.focus = (struct slice_focus){.member = arrival->member, .value = arrival->value};
     leg.is_guess = crossing->is_guess;
-    explanation->score *= 0.7F; // This side has mostly passed the value on.
+    explanation->score *= 1.1F; // Of two equal suspects, the nearer is blamed.
     return follow_sender(explanation, leg, error);
 }
 

@@ -108,7 +108,7 @@ bool inquiry_trace(struct inquiry *inquiry, const char *expression, struct slice
     inquiry->test = inquiry->test ?: find_test(inquiry, inquiry->goal.event, 0);
     if (!find_subject(inquiry, expression, error))
         return false;
-    if (!expression)
+    if (inquiry->message)
         subject_add_surroundings(&inquiry->subject, &inquiry->graph, inquiry->test_first);
     inquiry->slice = slice_make(&inquiry->graph, &inquiry->subject, focus);
     LOG("queries", "the slice has %zu visits", inquiry->slice.count);

@@ -191,10 +191,15 @@ static void add_caller(const struct graph *graph, uint32_t frame, link_list *lin
     uint32_t call = flow_input(graph->flow, frame, ROLE_CALL);
     if (graph_is_users(graph, frame))
         call = graph_users_operation(graph, call);
-    if (!call && graph_is_users(graph, frame))
-        call = graph->births[graph_object(graph, frame)];
-    if (call < frame)
-        add(links, LINK_CALLER, call);
+    add(links, LINK_CALLER, call);
+
+    // A callback ran because somebody had made it and handed it over. So did the test itself, but
+    // that explains nothing.
+    uint32_t birth = graph->births[graph_object(graph, frame)];
+    bool is_callback = graph_is_users(graph, frame) &&
+                       !graph_is_users(graph, flow_input(graph->flow, frame, ROLE_CALL));
+    if (is_callback && birth < frame && !graph_is_under(graph, graph->flow->goal.frame, frame))
+        add(links, LINK_CALLER, birth);
 }
 
 void links_add_all(const struct graph *graph, uint32_t operation, link_list *links)

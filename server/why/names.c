@@ -178,6 +178,27 @@ int names_line_of_member(struct inquiry *inquiry, uint32_t literal, uint32_t rea
     return lines ? inquiry_line(inquiry, literal).line + lines : 0;
 }
 
+// The function ends, at the latest, with the bracket that is open where it begins.
+bool names_is_assigned_in(struct inquiry *inquiry, uint32_t making, const char *name)
+{
+    const char *rest = source_lines_rest(&inquiry->lines, inquiry->flow.operations[making].site);
+    if (!rest || !value_name_is_identifier(name))
+        return false;
+    int size = 0;
+    for (int depth = 0;
+         rest[size] && size < LONGEST_HEAD && depth >= 0 && (depth || rest[size] != ';'); size++)
+        depth += (strchr("([{", rest[size]) != NULL) - (strchr(")]}", rest[size]) != NULL);
+    char *text = format_text("%.*s", size, rest);
+    char *pattern = format_text(
+        "(?:=>|->|function)[\\s\\S]*(?<![\\w$])(\\Q%s\\E)\\s*(?:[-+*/]?=(?!=)|\\+\\+|--)", name);
+    char *found = find_group(pattern, text);
+    bool is_found = found;
+    free(found);
+    free(pattern);
+    free(text);
+    return is_found;
+}
+
 char *names_of_callee(struct inquiry *inquiry, uint32_t call)
 {
     const struct graph *graph = &inquiry->graph;

@@ -14,5 +14,8 @@ char *names_of_input(struct inquiry *inquiry, uint32_t value, uint32_t use);
 // than its first. Otherwise it gives 0.
 int names_line_of_member(struct inquiry *inquiry, uint32_t literal, uint32_t read);
 
+// Says whether the text of the function that a FLOW_MAKE has made assigns to that name.
+bool names_is_assigned_in(struct inquiry *inquiry, uint32_t making, const char *name);
+
 // Gives the name of the function that a FLOW_CALL has called.
 char *names_of_callee(struct inquiry *inquiry, uint32_t call);

@@ -2,6 +2,7 @@
 
 #include "server/why/branches.h"
 #include "server/why/endings.h"
+#include "server/why/names.h"
 
 // Further from the subject than this, an odd thing is more likely to be a coincidence.
 #define FURTHEST 3.0F
@@ -17,6 +18,7 @@ const char *oddity_name(enum oddity_kind kind)
         [ODDITY_OUT_OF_ORDER] = "out-of-order",
         [ODDITY_SWALLOWED] = "swallowed-error",
         [ODDITY_UNFINISHED] = "unfinished-call",
+        [ODDITY_UNCALLED] = "uncalled-function",
         [ODDITY_SKIPPED_WRITE] = "skipped-write",
         [ODDITY_CHANGED_IN_PLACE] = "changed-in-place",
         [ODDITY_CLOCK] = "clock",
@@ -68,7 +70,10 @@ static struct oddity find_leak(const struct inquiry *inquiry, uint32_t index)
 {
     const struct graph *graph = &inquiry->graph;
     uint32_t at = visit_at(inquiry, index)->operation;
-    if (at >= inquiry->test_first || !is_users_change(graph, at))
+    bool is_callback =
+        visit_at(inquiry, index)->link == LINK_CALLER && graph->operations[at].kind == FLOW_MAKE &&
+        visit_at(inquiry, visit_at(inquiry, index)->parent)->operation >= inquiry->test_first;
+    if (at >= inquiry->test_first || !(is_callback || is_users_change(graph, at)))
         return (struct oddity){0};
     const struct test *writer = inquiry_test_of(inquiry, at);
     uint32_t birth = graph->births[graph->operations[at].object];
@@ -170,6 +175,10 @@ static struct oddity find_swallowed(const struct inquiry *inquiry,
                                     const struct frame_endings *endings, uint32_t index)
 {
     const struct visit *visit = visit_at(inquiry, index);
+    if (visit->link == LINK_NEARBY &&
+        inquiry->flow.operations[visit->operation].kind == FLOW_THROW &&
+        visit->operation < inquiry->subject.time)
+        return (struct oddity){.kind = ODDITY_SWALLOWED, .other = visit->operation, .weight = 1.3F};
     uint32_t handler = visit_at(inquiry, visit->parent)->operation;
     if (visit->link != LINK_SAME || handler < inquiry->test_first ||
         handler > inquiry->subject.time || !graph_is_users(&inquiry->graph, handler) ||
@@ -196,9 +205,29 @@ static uint32_t find_early_read(const struct inquiry *inquiry, uint32_t last)
     return 0;
 }
 
-static struct oddity find_missing_write(const struct inquiry *inquiry, uint32_t index)
+// A function that has never run has no sites, so its text must tell what it writes.
+static uint32_t find_read_of_uncalled(struct inquiry *inquiry, uint32_t making)
+{
+    for (uint32_t index = 1; index < inquiry->slice.count && index < MOST_CHANGES &&
+                             visit_at(inquiry, index)->distance < CLOSE;
+         index++) {
+        uint32_t read = visit_at(inquiry, index)->operation;
+        if (inquiry->flow.operations[read].kind == FLOW_READ && read > making &&
+            names_is_assigned_in(inquiry, making, graph_name(&inquiry->graph, read)))
+            return read;
+    }
+    return 0;
+}
+
+static struct oddity find_missing_write(struct inquiry *inquiry, uint32_t index)
 {
     const struct visit *visit = visit_at(inquiry, index);
+    if (visit->link == LINK_PENDING && graph_is_function(&inquiry->graph, visit->operation) &&
+        inquiry->flow.operations[visit->operation].kind == FLOW_MAKE) {
+        uint32_t read = find_read_of_uncalled(inquiry, visit->operation);
+        return (struct oddity){
+            .kind = read ? ODDITY_UNCALLED : ODDITY_NONE, .other = read, .weight = 1.6F};
+    }
     if (visit->link == LINK_PENDING && visit->is_via && index + 1 < inquiry->slice.count) {
         uint32_t read = find_early_read(inquiry, visit[1].operation);
         return (struct oddity){
@@ -252,7 +281,7 @@ static struct oddity find_input(const struct inquiry *inquiry, uint32_t index)
     return oddity;
 }
 
-oddity_list oddities_find(const struct inquiry *inquiry)
+oddity_list oddities_find(struct inquiry *inquiry)
 {
     oddity_list oddities = {0};
     struct frame_endings endings = frame_endings_find(&inquiry->graph, inquiry->test_first);

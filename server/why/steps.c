@@ -202,7 +202,9 @@ char *steps_describe(struct inquiry *inquiry, uint32_t visit)
     put_source(text, inquiry, statement);
     put_skipped(text, inquiry, statement);
     put_literal_member(text, inquiry, statement.visit);
-    if (statement.visit->link == LINK_PENDING)
+    if (statement.visit->link == LINK_PENDING && kind_of(inquiry, statement.effect) == FLOW_MAKE)
+        fputs(", which had not been called", text);
+    else if (statement.visit->link == LINK_PENDING)
         fputs(statement.visit->is_via ? ", and had not finished" : ", and then it waited", text);
     return phrase_end(&phrase);
 }

@@ -93,7 +93,7 @@ static void find_arguments(struct subject *subject, const struct graph *graph, u
 
     // In `total.should.equal(5)` a getter is the first call, and its receiver is the value.
     uint32_t holder = flow_input(graph->flow, call, ROLE_HOLDER);
-    if (!before && depth && holder && !flow_input(graph->flow, call, ROLE_OPERAND))
+    if (!before && depth && holder && !graph_is_function(graph, holder) && !flow_input(graph->flow, call, ROLE_OPERAND))
         ARRAY_PUSH(&subject->arguments, holder);
     struct flow_inputs inputs = flow_inputs_of(graph->flow, call);
     for (size_t i = 0; i < inputs.count; i++)
@@ -299,6 +299,15 @@ struct subject subject_find_verdict(const struct graph *graph, const char *messa
     return subject;
 }
 
+// An error in a callback rejects a promise, whose handler need not even look at it.
+static bool is_lost_throw(const struct graph *graph, uint32_t at)
+{
+    return graph->operations[at].kind == FLOW_THROW &&
+           graph->last_in_frame[graph->operations[at].frame] == at &&
+           !graph_users_operation(graph,
+                                  flow_input(graph->flow, graph->operations[at].frame, ROLE_CALL));
+}
+
 void subject_add_surroundings(struct subject *subject, const struct graph *graph, uint32_t first)
 {
     size_t most = subject->seeds.count + MOST_SURROUNDINGS;
@@ -312,7 +321,9 @@ void subject_add_surroundings(struct subject *subject, const struct graph *graph
         if (call) {
             struct link link = {.kind = LINK_PENDING, .to = graph->last_in_frame[at], .via = call};
             ARRAY_PUSH(&subject->seeds, (struct seed){.link = link, .distance = 1.5F});
-        } else if (frame_endings_swallows(&endings, at)) {
+        } else if (frame_endings_is_uncalled(&endings, at) && !counts[operation->site]) {
+            add_seed(subject, LINK_PENDING, at, 2);
+        } else if (frame_endings_swallows(&endings, at) || is_lost_throw(graph, at)) {
             add_seed(subject, LINK_NEARBY, at, 1.8F);
         } else if (!counts[operation->site] && !graph_is_function(graph, at)) {
             add_seed(subject, LINK_NEARBY, at, operation->kind == FLOW_BRANCH ? 3.0F : 4.5F);

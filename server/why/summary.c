@@ -26,7 +26,9 @@ static void put_leak(FILE *text, struct inquiry *inquiry, uint32_t at)
         phrase_value(text, inquiry, at);
         fputs(", written at ", text);
     } else {
-        fputs("The object had been changed at ", text);
+        bool is_callback = inquiry->flow.operations[at].kind == FLOW_MAKE;
+        fputs(is_callback ? "A callback ran that was made at " : "The object had been changed at ",
+              text);
     }
     phrase_place(text, inquiry, at);
     fputs(" by ", text);
@@ -70,12 +72,12 @@ static void put_swallowed(FILE *text, struct inquiry *inquiry, uint32_t thrown, 
 
 static void put_unfinished(FILE *text, struct inquiry *inquiry, uint32_t call, uint32_t read)
 {
-    fputs("Nothing waited for ", text);
+    fputs("The test went on without ", text);
     phrase_callee(text, inquiry, call);
     fputs(", called at ", text);
     phrase_place(text, inquiry, call);
     if (!read) {
-        fputs(", and it had not finished.", text);
+        fputs(", whose work had not finished.", text);
         return;
     }
     fputs(". It had not yet written ", text);
@@ -102,6 +104,13 @@ static bool put_oddity(FILE *text, struct inquiry *inquiry, struct oddity oddity
         return true;
     case ODDITY_UNFINISHED:
         put_unfinished(text, inquiry, at, oddity.other);
+        return true;
+    case ODDITY_UNCALLED:
+        fputs("The function at ", text);
+        phrase_place(text, inquiry, at);
+        fputs(" writes ", text);
+        phrase_member(text, inquiry, oddity.other);
+        fputs(", but it had not been called when that was read.", text);
         return true;
     default:
         return false;

@@ -31,9 +31,10 @@ struct ranking {
     const struct spectrum *spectrum;
     struct regex *test_files;
     ARRAY(struct line_facts) lines;
-    float *suspicions; // by visit
-    float highest;     // of those outside the tests' own files
-    bool has_other_files;
+    float *suspicions;    // by visit
+    float highest;        // of those outside the tests' own files
+    uint32_t test_frame;  // or 0
+    bool has_other_files; // or any code outside that frame
 };
 
 // This is the Ochiai coefficient, with more weight on how many of the failures a line can explain.
@@ -104,6 +105,27 @@ static float suspicion_of_branch(struct ranking *ranking, uint32_t branch, uint3
     return fmaxf(own.suspicion, of_way * 0.9F) * (skipped.is_unreached ? 1.4F : 1);
 }
 
+// Only the failing test has run its own body, which says nothing against that.
+static bool is_in_test_body(const struct ranking *ranking, const struct visit *visit)
+{
+    const struct graph *graph = &ranking->inquiry->graph;
+    return ranking->test_frame &&
+           graph_frame(graph, graph_users_operation(graph, visit->operation)) ==
+               ranking->test_frame;
+}
+
+// Gives the outermost of the user's frames at the goal, if the goal is a test's assertion.
+static uint32_t find_test_frame(const struct inquiry *inquiry)
+{
+    const struct graph *graph = &inquiry->graph;
+    uint32_t found = 0;
+    if (!inquiry->message || !inquiry->test)
+        return 0;
+    for (uint32_t frame = inquiry->flow.goal.frame; frame; frame = graph_caller(graph, frame))
+        found = graph_is_users(graph, frame) ? frame : found;
+    return found;
+}
+
 // A line that ran before the test, as a table of constants does, is as suspect as its user.
 static void find_suspicions(struct ranking *ranking)
 {
@@ -114,7 +136,7 @@ static void find_suspicions(struct ranking *ranking)
         uint32_t number = inquiry_line_number(inquiry, visit->operation);
         struct line_facts facts = facts_of(ranking, number);
         float inherited = suspicions[visit->parent];
-        if (facts.is_in_test)
+        if (facts.is_in_test || is_in_test_body(ranking, visit))
             continue;
         ranking->has_other_files |= number != 0;
         if (!number || facts.suspicion < 0 || visit->operation < inquiry->test_first)
@@ -134,6 +156,18 @@ static float nearness(const struct visit *visit)
     return 1 / (1 + visit->distance / HALVING_DISTANCE);
 }
 
+static bool passes_on_nan(const struct graph *graph, uint32_t at)
+{
+    struct flow_inputs inputs = flow_inputs_of(graph->flow, at);
+    for (size_t i = 0; i < inputs.count; i++) {
+        const struct flow_operation *input = &graph->operations[inputs.items[i].operation];
+        if (input->type == FLOW_UNDEFINED ? graph->operations[at].type != FLOW_BOOLEAN
+                                          : input->type == FLOW_FLOAT && isnan(input->value.real))
+            return true;
+    }
+    return false;
+}
+
 static float weight_of(const struct graph *graph, const struct visit *visit)
 {
     const struct flow_operation *operation = &graph->operations[visit->operation];
@@ -145,6 +179,8 @@ static float weight_of(const struct graph *graph, const struct visit *visit)
         return 0.05F;
     if (operation->kind == FLOW_CALL && visit->link == LINK_CALLER)
         return 0.4F;
+    if (operation->kind == FLOW_COMPUTE && passes_on_nan(graph, visit->operation))
+        return 0.3F;
     if (operation->kind == FLOW_BRANCH && branches_is_loop(graph, visit->operation))
         return 0.75F;
     if (operation->kind == FLOW_COMPUTE && operation->type == FLOW_STRING)
@@ -161,9 +197,10 @@ static float score_of(struct ranking *ranking, uint32_t index, uint32_t line)
         score *= 0.4F;
     if (facts_of(ranking, line).is_in_test)
         return ranking->has_other_files ? score * 0.15F : score;
+    if (is_in_test_body(ranking, visit))
+        return ranking->has_other_files ? score * 0.4F : score;
     if (ranking->highest <= 0)
         return score;
-
     return score * (0.1F + 0.9F * powf(ranking->suspicions[index] / ranking->highest, 1.3F));
 }
 
@@ -179,7 +216,8 @@ static float score_of_oddity(struct ranking *ranking, struct oddity oddity, uint
     // Flaky tests fail one or two at a time. A line that many failures share points to a plain bug.
     if (spectrum_totals(ranking->spectrum).failed > 2 && ranking->highest > 0.2F)
         score *= 0.6F;
-    if (facts_of(ranking, line).is_in_test)
+    if (facts_of(ranking, line).is_in_test || is_in_test_body(ranking, visit) ||
+        oddity.kind == ODDITY_LEAKED_STATE)
         return score;
     return score * (0.3F + 0.7F * ranking->suspicions[oddity.visit] / ranking->highest);
 }
@@ -202,6 +240,7 @@ suspect_list suspects_rank(struct inquiry *inquiry, const struct spectrum *spect
 {
     struct ranking ranking = {.inquiry = inquiry,
                               .spectrum = spectrum,
+                              .test_frame = find_test_frame(inquiry),
                               .test_files = regex_of_constant(
                                   "(^|/)(tests?|specs?|__tests__)/(?!.*/(src|lib)/"
                                   ")|[._-](test|spec)\\.\\w+$|(^|/)test[.-][^/]*$|Tests?\\.\\w+$"),

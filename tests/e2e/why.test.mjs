@@ -15,7 +15,7 @@ const SUMMARIES = {
   'stale-read': /^`left` was read as 5 at main.js:23\. .* set it to 4 at main.js:25/,
   'out-of-order': /"TE" was begun first, but ended after the work that gave "TEA"/,
   'swallowed-error': /^An error at main.js:44 was caught.* SyntaxError/,
-  'unfinished-call': /^Nothing waited for `save`.* had not yet written `isSaved`/,
+  'unfinished-call': /^The test went on without `save`.* had not yet written `isSaved`/,
   'skipped-write': /`order.total` \(50\) < `limit` \(50\) was false, so line 68 did not run/,
   'changed-in-place': /`reverse` changed `entries` in place/,
   clock: /depends on the clock/,
