@@ -93,7 +93,8 @@ static void find_arguments(struct subject *subject, const struct graph *graph, u
 
     // In `total.should.equal(5)` a getter is the first call, and its receiver is the value.
     uint32_t holder = flow_input(graph->flow, call, ROLE_HOLDER);
-    if (!before && depth && holder && !graph_is_function(graph, holder) && !flow_input(graph->flow, call, ROLE_OPERAND))
+    if (!before && depth && holder && !graph_is_function(graph, holder) &&
+        !flow_input(graph->flow, call, ROLE_OPERAND))
         ARRAY_PUSH(&subject->arguments, holder);
     struct flow_inputs inputs = flow_inputs_of(graph->flow, call);
     for (size_t i = 0; i < inputs.count; i++)

@@ -62,7 +62,7 @@ enum { HAS_SIDE_EFFECTS = 0 };
 enum { PROMISE_PENDING, PROMISE_FULFILLED, PROMISE_REJECTED };
 
 // PromiseHookType, in the same file.
-enum { PROMISE_INIT = 0, PROMISE_BEFORE = 2, PROMISE_AFTER = 3 };
+enum { PROMISE_INIT = 0, PROMISE_RESOLVE = 1, PROMISE_BEFORE = 2, PROMISE_AFTER = 3 };
 
 // Location, in v8-script.h. It counts from 0.
 struct text_location {

@@ -15,9 +15,6 @@ enum { CAUSES_KEPT = 1 << 20, RESOURCES_KEPT = 1 << 18 };
 
 enum { LONGEST_MAP_URL = 64 << 20, FUNCTION_NAME_SIZE = 256 };
 
-// These follow kInit in v8::PromiseHookType.
-enum { PROMISE_RESOLVE = PROMISE_INIT + 1, PROMISE_BEFORE };
-
 #define CAUSE_PROPERTY "reprise cause"
 
 NODE_FUNCTION(void, set_isolate_promise_hook, struct isolate *,
