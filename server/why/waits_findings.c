@@ -73,6 +73,17 @@ static void add_note(struct trail *trail, const struct finding *finding, struct 
         trail->lead->point = step->point;
 }
 
+// A call that the flow lacks may have been made in code that ran untraced.
+static bool has_gap(const struct trail *trail)
+{
+    for (uint32_t i = 1; i < trail->flow.stretch_count; i++) {
+        const struct flow_stretch *stretch = &trail->flow.stretches[i];
+        if (stretch->follows_gap && stretch->first > trail->since && stretch->first < trail->end)
+            return true;
+    }
+    return false;
+}
+
 void finding_tell(struct trail *trail, struct finding finding, const char *deed)
 {
     if (!finding.merit) {
@@ -86,12 +97,15 @@ void finding_tell(struct trail *trail, struct finding finding, const char *deed)
         add_note(trail, &finding, finding.notes[i]);
     if (finding.awaits_peer && peers_explain(trail))
         return;
+    finding.is_guess |= finding.merit <= FOUND_DELAY && has_gap(trail);
     const char *reason = finding.reason;
     if (finding.ender.text)
         trail_add_sentence(trail, trail_format(trail, "%s would have %s, but %s.",
                                                trail_where(trail, finding.ender), deed, reason));
     else
-        trail_add_sentence(trail, trail_format(trail, "That is because %s.", reason));
+        trail_add_sentence(trail,
+                           trail_format(trail, "%s because %s.",
+                                        finding.is_guess ? "That may be" : "That is", reason));
     trail_blame_last(trail, finding.pattern);
     trail->chain->is_guess |= finding.is_guess;
 }

@@ -10,7 +10,7 @@ static bool go_to_end_of_wait(const struct trail *trail, struct trail *peer)
     const struct query_scope *scope = &trail->request->scope;
     struct point end = {.process = peer->target->process->id,
                         .thread = peer->target->thread,
-                        .event = trail->waiting.last_event};
+                        .event = trail->options.until};
     char at[POINT_SIZE];
     point_format(end, at);
     if ((end.event == END_OF_TIME ||

@@ -63,7 +63,8 @@ static const char *short_call(const struct wait_link *link)
 {
     const char *call = link->call ?: "", *method = strrchr(call, '.');
     const char *dot = method ? memrchr(call, '.', (size_t)(method - call)) : NULL;
-    return dot ? dot + 1 : call;
+    const char *name = dot ? dot + 1 : call, *inner = strrchr(name, '$');
+    return inner && inner < method ? inner + 1 : name;
 }
 
 // Gives the `synchronized` of the block or the method that a place is in, or on.
@@ -286,8 +287,17 @@ static void explain_subject(struct trail *trail, const struct wait_link *link)
     }
     if (best.merit <= FOUND_SILENCE && waiting)
         finding_prefer(&best, find_stuck_thread(trail, waiting));
-    if (ender && trail->since && trail->flow.operations[trail->since].kind != FLOW_PARAMETER)
+    bool is_made =
+        ender && trail->since && trail->flow.operations[trail->since].kind != FLOW_PARAMETER;
+
+    // Nothing passed a `countDown` by, so the latch may have started too high.
+    if (is_made && best.merit <= FOUND_SILENCE && strstr(ender->names, " countDown ")) {
+        best.merit = FOUND_SILENCE;
+        best.reason = best.reason ?: "it was not counted down to zero";
+        finding_note(&best, trail->since, "its count was set here");
+    } else if (is_made) {
         finding_add_step(trail, trail->since, "what it waited on was made here");
+    }
     best.awaits_peer = !ender && best.merit < FOUND_SKIP;
     finding_tell(trail, best, ender ? ender->deed : "answered");
 }

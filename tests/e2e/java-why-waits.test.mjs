@@ -4,7 +4,8 @@ import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { recordJava, sourceOf } from './support/java.mjs';
 import { frameAt } from './support/questions.mjs';
-import { assertExplains, sample } from './support/waits.mjs';
+import { leavingToMatrix } from './support/thorough.mjs';
+import { assertExplains } from './support/waits.mjs';
 
 const TIMEOUTS = [
   ['thrown', 'swallowed-error', /a latch\. .* counted it down, but .* \(NumberFormatException/],
@@ -15,10 +16,13 @@ const TIMEOUTS = [
   ['polling', 'endless-loop', /`!isOpen` stayed true/],
 ];
 
+// Each case takes several replays.
+const IS_RUN = leavingToMatrix('early', 'kept', 'polling');
+
 test('why says who should have ended the wait of a Java test that timed out', async (t) => {
   const { file } = await recordJava(t, 'WaitsTest', ['org.junit.runner.JUnitCore', 'WaitsTest']);
   const source = readFileSync(sourceOf('WaitsTest'), 'utf8');
-  for (const [name, pattern, summary] of sample(TIMEOUTS, 3)) {
+  for (const [name, pattern, summary] of TIMEOUTS.filter(IS_RUN)) {
     await t.test(name, async () => {
       const { steps } = await assertExplains({ file, source, name, pattern, summary });
       if (name !== 'thrown') return;

@@ -5,7 +5,8 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { ask, frameAt } from './support/questions.mjs';
 import { recordProgram, recordSource } from './support/record.mjs';
-import { assertExplains, sample } from './support/waits.mjs';
+import { leavingToMatrix } from './support/thorough.mjs';
+import { assertExplains } from './support/waits.mjs';
 
 const PROGRAM = join(import.meta.dirname, 'waits/timeouts.js');
 
@@ -22,10 +23,13 @@ const TIMEOUTS = [
   ['fake', 'timer', /is a fake one since .*, and the clock was not advanced/],
 ];
 
+// Each case takes several replays.
+const IS_RUN = leavingToMatrix('unemitted', 'long', 'cleared', 'polling', 'unanswered', 'fake');
+
 test('why says who should have ended the wait of a test that timed out', async (t) => {
   const { file } = await recordProgram(t, PROGRAM);
   const source = readFileSync(PROGRAM, 'utf8');
-  for (const [name, pattern, summary] of sample(TIMEOUTS, 4)) {
+  for (const [name, pattern, summary] of TIMEOUTS.filter(IS_RUN)) {
     await t.test(name, async () => {
       const { steps, cause } = await assertExplains({ file, source, name, pattern, summary });
       if (name !== 'swallowed') return;

@@ -55,7 +55,29 @@ static bool go_to_interrupt(struct thread_search *search, uint64_t until, struct
 
 static bool is_running(const struct jvm_thread *thread)
 {
-    return thread && text_is(thread->state, "running");
+    return text_is(thread->state, "running");
+}
+
+// Only the end of a run says which system call a thread has come to, so a native method counts too.
+static enum link_kind kind_of(const struct jvm_thread *thread)
+{
+    static const enum link_kind kinds[WAIT_KINDS] = {
+        [WAIT_MONITOR] = LINK_MONITOR,
+        [WAIT_LOCK] = LINK_LOCK,
+        [WAIT_NOTIFICATION] = LINK_NOTIFICATION,
+        [WAIT_THREAD] = LINK_JOIN,
+        [WAIT_BLOCKER] = LINK_PARKED,
+        [WAIT_CALL] = LINK_SYSTEM_CALL,
+        [WAIT_CLASS] = LINK_CLASS,
+    };
+    const struct jvm_frame *top = thread->frames.items;
+    if (thread->status.wait)
+        return kinds[thread->status.wait];
+    if (!is_running(thread))
+        return text_is(thread->state, "sleeping") ? LINK_SLEEP : LINK_PARKED;
+    bool is_in_io = top && (starts_with(top->function, "sun.nio.ch.") ||
+                            starts_with(top->function, "java.io.FileInputStream."));
+    return is_in_io ? LINK_SYSTEM_CALL : LINK_BUSY;
 }
 
 // The failure is at the throw with which the wait has ended.
@@ -67,7 +89,8 @@ static bool go_before_throw(struct thread_search *search, int64_t tid, struct er
          back *= 2) {
         if (!read_stacks(search, (struct jvm_point){.event = thrown.event - back}, error))
             return false;
-        if (!is_running(thread_with_tid(&search->stacks, tid)))
+        const struct jvm_thread *thread = thread_with_tid(&search->stacks, tid);
+        if (!thread || kind_of(thread) != LINK_BUSY)
             return true;
     }
     return read_stacks(search, thrown, error);
@@ -102,28 +125,6 @@ bool jvm_query_find_line(struct target *target, const struct line_search *search
     const struct jvm_source *source = jvm_source_of(jvm, search->source.code->script, error);
     return source && find_line(jvm, (struct probe){.file = source->path, .line = search->line + 1},
                                (int64_t)search->task, point_to_jvm(search->before), point, error);
-}
-
-// Only the end of a run says which system call a thread has come to, so a native method counts too.
-static enum link_kind kind_of(const struct jvm_thread *thread)
-{
-    static const enum link_kind kinds[WAIT_KINDS] = {
-        [WAIT_MONITOR] = LINK_MONITOR,
-        [WAIT_LOCK] = LINK_LOCK,
-        [WAIT_NOTIFICATION] = LINK_NOTIFICATION,
-        [WAIT_THREAD] = LINK_JOIN,
-        [WAIT_BLOCKER] = LINK_PARKED,
-        [WAIT_CALL] = LINK_SYSTEM_CALL,
-        [WAIT_CLASS] = LINK_CLASS,
-    };
-    const struct jvm_frame *top = thread->frames.items;
-    if (thread->status.wait)
-        return kinds[thread->status.wait];
-    if (!is_running(thread))
-        return text_is(thread->state, "sleeping") ? LINK_SLEEP : LINK_PARKED;
-    bool is_in_io = top && (starts_with(top->function, "sun.nio.ch.") ||
-                            starts_with(top->function, "java.io.FileInputStream."));
-    return is_in_io ? LINK_SYSTEM_CALL : LINK_BUSY;
 }
 
 static char *copy_unless_empty(const char *text)
@@ -236,8 +237,10 @@ bool jvm_query_waiting(const struct query_scope *scope, struct target *target,
     ARRAY_EACH (thread, &search.stacks.threads)
         ARRAY_PUSH(&waiting->threads, (struct waiting_thread){.task = (uint64_t)thread->status.tid,
                                                               .name = copy_text(thread->name)});
-    waiting->until = point_from_jvm(target->process->id, search.at);
-    waiting->last_event = search.at.event;
+    struct jvm_point failure = point_to_jvm(options->failure);
+    struct jvm_point end = kind_of_key(failure.key) == KEY_THROW ? failure : search.at;
+    waiting->until = point_from_jvm(target->process->id, end);
+    waiting->last_event = end.event;
     jvm_stacks_free(&search.stacks);
     return fine;
 }

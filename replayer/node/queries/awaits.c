@@ -61,12 +61,14 @@ static bool is_of_test(const struct await_search *search, const struct pending_p
            (!promise->attempt || !options->attempt || promise->attempt == options->attempt);
 }
 
-// Sees each promise that one of the test's waits for, however indirectly.
+// Sees each promise that the test's own code waits for, however indirectly. A runner's promises may
+// have the user's call of `test` below them, and do not count.
 static void see_awaited(struct await_search *search)
 {
     ARRAY(uint32_t) waiters = {0};
     for (uint32_t number = 1; number <= search->graph.promises.count; number++)
-        if (is_of_test(search, promise_at(search, number)))
+        if (is_of_test(search, promise_at(search, number)) &&
+            !promise_at(search, number)->frames_above)
             ARRAY_PUSH(&waiters, number);
     while (waiters.count) {
         uint32_t waiter = waiters.items[--waiters.count];

@@ -25,7 +25,3 @@ export async function assertExplains({ file, source, name, pattern, summary }) {
   assert.match(answer.summary, summary);
   return answer;
 }
-
-/** Each case takes several replays, so only a thorough run has more than the first `count`. */
-export const sample = (cases, count) =>
-  process.env.REPRISE_THOROUGH ? cases : cases.slice(0, count);
