@@ -46,6 +46,13 @@ static bool ends_process(const struct failure *failure)
              strstr(failure->message, "SIGKILL")));
 }
 
+// The message says so if the thread was stopped in its event loop.
+static bool was_running(const struct failure *failure)
+{
+    return (failure->kind == FAILURE_TIMEOUT || failure->kind == FAILURE_SIGNAL) &&
+           !strstr(failure->message, "This is the last statement");
+}
+
 static bool is_error_of(const struct mark *mark, const struct failure *failure)
 {
     return mark->process == failure->process && mark->event >= point_of(failure->point).event &&
@@ -117,12 +124,17 @@ static bool explain_running(struct trail *trail, const struct selected_point *se
     if (!read_failure(trail, selected, &link))
         return false;
     trail->waiting.until = link.point;
+    if (!starts_with(trail->failure->message, "still computing"))
+        link.kind = LINK_SYSTEM_CALL;
     if (trail_add_link(trail, &link, "it was still running here")) {
         const char *where = trail_where(trail, trail_place(trail, link.location));
         trail_add_sentence(trail,
                            trail_format(trail, "The program was still running at %s.", where));
-        if (!loops_explain_busy(trail, &link))
+        bool has_loop = loops_explain_busy(trail, &link);
+        if (!has_loop && link.kind == LINK_BUSY)
             trail_lose(trail, "no loop of the user's is around the code that was running");
+        else if (!has_loop)
+            trail_blame_last(trail, "no-answer");
     }
     wait_link_free(&link);
     return true;
@@ -154,7 +166,7 @@ static bool explain(struct trail *trail, const struct selected_point *selected)
     if (!trail->target)
         return false;
     trail->debugger = request->debugger;
-    if (!trail->ops->has_one_timeline && starts_with(trail->failure->message, "still computing"))
+    if (!trail->ops->has_one_timeline && was_running(trail->failure))
         return explain_running(trail, selected);
     if (!trail->ops->waiting(&request->scope, trail->target, &trail->options, &trail->waiting,
                              trail->error))

@@ -102,13 +102,14 @@ static bool is_site_of(const struct trail *trail, uint32_t site, struct call_pla
     struct place place = trail->sites[site];
     if (place.text != call.text || trail->flow.sites[site].kind != SITE_CALL)
         return false;
-    struct text_range line = text_line(call.text, text_line_of(call.text, call.call.name.start));
-    if (place.offset == line.start && !trail->flow.sites[site].column)
-        return true;
+    if (place.offset > call.call.arguments.start)
+        return false;
     size_t first = call.call.name.start;
+    if (!trail->flow.sites[site].column && place.offset <= first)
+        return !memchr(call.text->text + place.offset, '\n', first - place.offset);
     if (text_is_among(call.text, text_word_before(call.text, first), " new "))
         first = text_word_before(call.text, first).start;
-    return place.offset >= first && place.offset <= call.call.arguments.start;
+    return place.offset >= first;
 }
 
 // Where only the line is known, a function that starts outside the call's own is not that one.

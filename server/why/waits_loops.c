@@ -77,6 +77,9 @@ static const char *describe(struct trail *trail, struct loop loop)
     const char *condition = trail_quote(trail, loop.place.text, loop.statement.condition);
     if (!*condition || text_is(condition, "true"))
         return "nothing broke out of it";
+    if (text_is_among(loop.place.text, loop.statement.keyword, " for ") &&
+        loop.place.text->code[loop.statement.condition.end] != ';')
+        return trail_format(trail, "`%s` still had items", condition);
     return trail_format(trail, "`%s` stayed true", condition);
 }
 
@@ -84,7 +87,7 @@ bool loops_explain_busy(struct trail *trail, const struct wait_link *link)
 {
     struct loop loop = find_loop(trail, link, " while do ");
     struct loop innermost = find_loop(trail, link, LOOPS);
-    loop = loop.place.text ? loop : innermost;
+    loop = loop.place.text || link->kind != LINK_BUSY ? loop : innermost;
     if (!loop.place.text)
         return false;
     const char *text = trail_format(trail, "the loop at %s had not ended: %s",
@@ -98,7 +101,8 @@ bool loops_explain_busy(struct trail *trail, const struct wait_link *link)
     if (step && is_in_frame)
         add_values(trail, step, loop);
     trail_blame_last(trail, "endless-loop");
-    trail->chain->is_guess |= loop.place.offset != innermost.place.offset;
+    trail->chain->is_guess |=
+        loop.place.offset != innermost.place.offset || link->kind != LINK_BUSY;
     return true;
 }
 

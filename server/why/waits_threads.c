@@ -162,8 +162,9 @@ static void add_monitor_taking(struct trail *trail, const struct wait_link *hold
         for (; place.text; is_awaited = false) {
             if (!is_awaited && !count++)
                 taking = place;
-            struct place outer = synchronized_around((struct place){
-                .text = place.text, .offset = text_skip_back(place.text, place.offset) - 1});
+            size_t before = text_skip_back(place.text, place.offset);
+            struct place outer = synchronized_around(
+                (struct place){.text = place.text, .offset = before - (before > 0)});
             place = outer.offset < place.offset ? outer : (struct place){0};
         }
     }

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { ask, frameAt } from './support/questions.mjs';
 import { recordProgram, recordSource } from './support/record.mjs';
-import { leavingToMatrix } from './support/thorough.mjs';
+import { IS_THOROUGH, leavingToMatrix } from './support/thorough.mjs';
 import { assertExplains } from './support/waits.mjs';
 
 const PROGRAM = join(import.meta.dirname, 'waits/timeouts.js');
@@ -55,3 +55,26 @@ test('reads', async () => {
   );
   assert.match(summary, /takes no `resolve`/);
 });
+
+const HANGS = [
+  ['a loop', 'let left = 3;\nwhile (left !== 0) {\n  left -= 2;\n}', 'endless-loop', 2],
+  [
+    'a server',
+    `const server = require('node:net').createServer();
+const stop = (isForced) => {
+  if (isForced) server.close();
+};
+server.listen(0, '127.0.0.1', () => stop(false));`,
+    'open-handle',
+    3,
+  ],
+  ['a call', '\nAtomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);', 'no-answer', 2],
+];
+
+for (const [name, source, pattern, line] of HANGS) {
+  test(`why names ${name} that never lets a process end`, { skip: !IS_THOROUGH }, async (t) => {
+    const { file } = await recordSource(t, source, { flags: ['--timeout', '2s'] });
+    const answer = await ask('why', file);
+    assert.deepEqual([answer.pattern, answer.steps[answer.cause - 1].line], [pattern, line]);
+  });
+}
