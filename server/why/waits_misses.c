@@ -61,9 +61,9 @@ static void take_operation(struct miss_search *search, struct passage *passage, 
     passage->knows_subject |=
         trail->subject && graph_object(&trail->graph, number) == trail->subject;
     if (operation->kind == FLOW_CATCH) {
-passage->caught = passage->caught ?: number;
-return;
-}
+        passage->caught = passage->caught ?: number;
+        return;
+    }
 
     passage->has_arrived |= trail_is_run_of(trail, number, search->call);
     if (!is_ahead(search, operation->site) && operation->kind != FLOW_ENTER)
