@@ -27,7 +27,6 @@ static struct activation *make_activation(struct traced_function *function)
         frame = flow_allocate(size_of_activation(function));
     }
     frame->function = function;
-    frame->drops = function->drops;
     return frame;
 }
 
@@ -46,14 +45,45 @@ static struct activation *take_suspended(const struct traced_function *function,
     return frame && frame->drops == function->drops ? frame : NULL;
 }
 
+static bool is_resuming(v8_handle base, const struct instruction *at)
+{
+    return at->action == DO_CONTINUE && base[*at->registers] != *v8_undefined(debugged);
+}
+
+bool activations_is_cold(struct traced_function *function, v8_handle base,
+                         const struct instruction *at)
+{
+    if (is_resuming(base, at))
+        return traced_object(object_id_if_known(base[*at->registers]))->suspended;
+    function->entries += at == function->instructions;
+    return !at->has_run && !(at->traits & IS_BACKWARD);
+}
+
+// Gives the function's only frame, with the shadows that still hold; or NULL.
+static struct activation *take_dropped(struct traced_function *function, v8_handle base)
+{
+    struct activation *frame = function->entries == 1 ? function->dropped : NULL;
+    function->dropped = NULL;
+    for (int32_t slot = function->lowest_slot; frame && slot <= function->highest_slot; slot++) {
+        uint32_t *shadow = shadow_at(frame, slot);
+        if (*shadow && !has_value(*shadow, describe_value(base[slot])))
+            *shadow = 0;
+    }
+    return frame;
+}
+
 struct activation *activations_open(struct traced_function *function, v8_handle base,
                                     struct instruction *at)
 {
-    bool is_resumed = at->action == DO_CONTINUE && base[*at->registers] != *v8_undefined(debugged);
-    struct activation *frame = is_resumed ? take_suspended(function, base[*at->registers]) : NULL;
+    bool is_resumed = is_resuming(base, at);
+    bool starts = !is_resumed && at == function->instructions;
+    function->entries += starts;
+    struct activation *frame =
+        is_resumed ? take_suspended(function, base[*at->registers]) : take_dropped(function, base);
     struct activation *caller = innermost;
     frame = frame ?: make_activation(function);
     frame->base = base;
+    frame->drops = function->drops;
     frame->caller = caller;
     frame->at = at;
     innermost = frame;
@@ -62,7 +92,7 @@ struct activation *activations_open(struct traced_function *function, v8_handle 
         frame->is_in_call = frame->is_direct = caller && caller->call.operation &&
                                                caller->call.builtin &&
                                                caller->call.builtin->effect == EFFECT_RESUME;
-    if (!is_resumed && at == function->instructions)
+    if (starts)
         calls_enter(frame, caller);
     else if (!frame->enter)
         frame->enter = log_plain(frame, FLOW_ENTER, describe_value(base[FUNCTION_SLOT]));
@@ -121,7 +151,28 @@ void activations_suspend(struct activation *frame, v8_object accumulator)
     frame->accumulator = 0;
 }
 
-void activations_drop(const struct traced_function *function)
+// Whatever a loop around the frame's instruction stores to may change unseen.
+static void keep_dropped(struct activation *frame)
+{
+    struct traced_function *function = frame->function;
+    uint32_t here = (uint32_t)(frame->at - function->instructions), first = here, last = here;
+    for (uint32_t i = here; i < function->count; i++) {
+        const struct instruction *at = &function->instructions[i];
+        if (at->traits & IS_BACKWARD && at->target <= first) {
+            first = at->target;
+            last = i;
+        }
+    }
+    for (uint32_t i = first; i <= last; i++)
+        for (int out = 0; out < function->instructions[i].out_count; out++)
+            *shadow_at(frame, function->instructions[i].out - out) = 0;
+    frame->accumulator = frame->awaited = frame->call.operation = 0;
+    frame->position = frame->statement = (struct hit){0};
+    frame->is_catching = false;
+    function->dropped = frame;
+}
+
+void activations_drop(struct traced_function *function)
 {
     for (struct activation **link = &innermost; *link;) {
         struct activation *frame = *link;
@@ -130,7 +181,10 @@ void activations_drop(const struct traced_function *function)
             continue;
         }
         *link = frame->caller;
-        release(frame);
+        if (function->entries == 1)
+            keep_dropped(frame);
+        else
+            release(frame);
     }
 }
 

@@ -1,5 +1,4 @@
-// Says what each of V8's built-in functions does.
-#include "replayer/node/agent/flow/state.h"
+#include "replayer/node/agent/flow/builtins.h"
 
 #include <string.h>
 

@@ -88,6 +88,7 @@ struct instruction {
     bool is_position, is_statement;
     bool assigns;   // to what may be a named local of the user's
     bool is_hidden; // V8 has made up this branch, or this way out
+    bool has_run;   // while it was traced
     uint8_t hits;   // in `last_block`
     uint32_t loose_hash;
     uint64_t last_block;

@@ -192,7 +192,7 @@ static uint32_t changed_by_native(struct activation *frame)
     v8_object receiver = heap_object_in(call->receiver);
     bool writes = strstr(name, "write") || strstr(name, "Write");
     if (!call->source && call->event != current_event() && strcmp(name, "require") != 0)
-        call->source = SOURCE_OUTSIDE;
+        call->source = strcmp(name, "uptime") == 0 ? SOURCE_CLOCK : SOURCE_OUTSIDE;
     if (call->source)
         return writes ? 0 : buffer_among_arguments(frame);
     if (!strncmp(name, "copy", strlen("copy")) || !strncmp(name, "_copy", strlen("_copy"))) {

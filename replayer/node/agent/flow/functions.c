@@ -112,6 +112,7 @@ void functions_take_up(void)
 {
     for (size_t i = 0; i < functions.capacity; i++) {
         for (struct traced_function *each = functions.slots[i].value; each; each = each->next) {
+            each->drops += each->is_dropped;
             each->is_dropped = false;
             each->steps = 0;
         }

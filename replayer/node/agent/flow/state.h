@@ -11,6 +11,7 @@
 
 #include "replayer/agent/flow_log.h"
 #include "replayer/node/agent/debugger.h"
+#include "replayer/node/agent/flow/builtins.h"
 #include "replayer/node/agent/flow/bytecodes.h"
 #include "replayer/node/agent/values.h"
 
@@ -26,9 +27,11 @@ struct traced_function {
     bool is_users, is_runtimes;
     enum flow_source source; // it is one of Node's own clocks or generators, and is never traced
 
-    uint32_t steps;  // since it was last taken up
-    bool is_dropped; // it is too hot to trace
-    uint32_t drops;
+    uint32_t steps;   // since it was last taken up
+    bool is_dropped;  // it is too hot to trace
+    uint32_t drops;   // how often it was dropped or taken up, which makes suspended shadows stale
+    uint32_t entries; // how often a frame of it was seen to start
+    struct activation *dropped; // its only frame, if that was under way as it was dropped
 
     // These are set once it is decoded.
     struct instruction *instructions;
@@ -78,7 +81,7 @@ struct activation {
     v8_handle base;
     struct activation *caller; // the next traced one
     struct traced_function *function;
-    uint32_t drops; // the function's, as it began
+    uint32_t drops; // the function's, as it last began to run
     uint32_t enter;
     bool is_in_call; // its caller's call is under way in the same task
     bool is_direct;  // its caller's call is of this very function
@@ -249,10 +252,14 @@ extern struct activation *innermost;
 // Gives the activation of a frame that starts, is resumed, or is met halfway.
 struct activation *activations_open(struct traced_function *function, v8_handle base,
                                     struct instruction *at);
+
+// Says whether a dropped function's frame is to be traced from here on.
+bool activations_is_cold(struct traced_function *function, v8_handle base,
+                         const struct instruction *at);
 void activations_return(struct activation *frame, v8_object accumulator);
 void activations_suspend(struct activation *frame, v8_object accumulator);
 void activations_catch(struct activation *frame, const struct instruction *handler);
-void activations_drop(const struct traced_function *function);
+void activations_drop(struct traced_function *function);
 
 // What the last traced function has returned or thrown, if nothing has been logged since.
 uint32_t activations_last_exit(void);
@@ -268,55 +275,7 @@ uint32_t calls_log_result(struct activation *frame, struct flow_value value, uin
 // Logs the start of a frame and its parameters. `caller` may be NULL.
 void calls_enter(struct activation *frame, struct activation *caller);
 
-// builtins.c: what V8's built-in functions do.
-
-enum effect {
-    EFFECT_NONE,
-    EFFECT_CALL,
-    EFFECT_APPLY,
-    EFFECT_REFLECT_APPLY,
-    EFFECT_REFLECT_CONSTRUCT,
-    EFFECT_BIND,
-    EFFECT_CHANGES_RECEIVER,
-    EFFECT_CHANGES_ARGUMENT,
-    EFFECT_ASSIGN,
-    EFFECT_DEFINE,
-    EFFECT_MATCH,
-    EFFECT_PUSH,
-    EFFECT_POP,
-    EFFECT_SHIFT,
-    EFFECT_AT,
-    EFFECT_GET_ENTRY,
-    EFFECT_HAS_ENTRY,
-    EFFECT_SET_ENTRY,
-    EFFECT_ADD_ENTRY,
-    EFFECT_DELETE_ENTRY,
-    EFFECT_REFLECT_GET,
-    EFFECT_REFLECT_SET,
-    EFFECT_REFLECT_DELETE,
-    EFFECT_ITERATE,
-    EFFECT_NEXT,
-    EFFECT_NEXT_LATER,
-    EFFECT_RESUME,
-    EFFECT_VISIT,
-    EFFECT_VISIT_ENTRIES,
-    EFFECT_MAP,
-    EFFECT_REDUCE,
-    EFFECT_SETTLE,
-    EFFECT_ALL,
-    EFFECT_DATE,
-};
-
-struct builtin {
-    const char *prefix;
-    enum effect effect;
-    enum flow_source source;
-};
-
-bool builtins_are_known(void);
-const struct builtin *builtin_of(v8_object function); // It may be NULL.
-
-// effects.c: logs what they do.
+// effects.c: logs what V8's built-in functions do.
 
 void effects_begin(struct activation *frame);
 uint32_t effects_finish(struct activation *frame, v8_object result);
@@ -368,6 +327,9 @@ void steps_reconsider(void);
 // zones.c: chooses what is traced when, and ends the flow.
 
 bool zones_want(struct traced_function *function);
+
+// Says whether to look out for cold code in a function that is not wanted.
+bool zones_watch(struct traced_function *function);
 void zones_note_statement(const struct activation *frame);
 void zones_note_exit(const struct activation *frame);
 

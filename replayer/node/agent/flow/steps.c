@@ -201,6 +201,7 @@ static void move_to(struct activation *frame, struct instruction *next)
 {
     frame->at = next;
     frame->has_begun = false;
+    next->has_run = true;
     if (!next->is_position)
         return;
     uint64_t block = current_block();
@@ -238,17 +239,33 @@ static struct instruction *instruction_at(const struct traced_function *function
                                                       layout.bytecode_start]];
 }
 
-// Gives NULL if the frame is not traced.
-static struct activation *activation_at(v8_handle base, uintptr_t offset)
+// At the end of a loop, the frame of a dropped function may go on in optimised code.
+static bool goes_on(struct activation *frame, uintptr_t offset)
+{
+    struct traced_function *function = frame->function;
+    if (!function->is_dropped)
+        return ++function->steps % STEPS_PER_CHECK || zones_want(function);
+    if (!(instruction_at(function, offset)->traits & IS_BACKWARD))
+        return true;
+    instruction_at(function, offset)->has_run = true;
+    activations_drop(function);
+    return false;
+}
+
+// Gives NULL if the frame is not traced. `*is_watched` then says whether it may yet be.
+static struct activation *activation_at(v8_handle base, uintptr_t offset, bool *is_watched)
 {
     struct activation *frame = innermost;
-    if (frame && frame->base == base) {
-        bool is_wanted = ++frame->function->steps % STEPS_PER_CHECK || zones_want(frame->function);
-        return is_wanted ? frame : NULL;
-    }
+    *is_watched = true;
+    if (frame && frame->base == base)
+        return goes_on(frame, offset) ? frame : NULL;
     struct traced_function *function = function_of(base[FUNCTION_SLOT]);
-    if (!zones_want(function))
-        return NULL;
+    if (!zones_want(function)) {
+        *is_watched = zones_watch(function);
+        struct instruction *at = *is_watched ? instruction_at(function, offset) : NULL;
+        if (!at || !activations_is_cold(function, base, at))
+            return NULL;
+    }
     if (!function->instructions)
         function_decode(function, base[FUNCTION_SLOT]);
     return activations_open(function, base, instruction_at(function, offset));
@@ -269,19 +286,20 @@ const void **flow_step(v8_handle base, v8_object accumulator, uintptr_t offset, 
     if (!is_debugged_thread())
         return real_table;
     outside_enter();
-    struct activation *frame = activation_at(base, offset);
+    bool is_watched;
+    struct activation *frame = activation_at(base, offset, &is_watched);
     if (frame) {
         arrive(frame, instruction_at(frame->function, offset), accumulator);
         begin(frame, accumulator);
     }
     outside_leave();
-    return frame ? real_table : pass_over(code);
+    return is_watched ? real_table : pass_over(code);
 }
 
 struct activation *steps_catch_up(v8_handle base, v8_object accumulator)
 {
     uintptr_t offset = (uintptr_t)smi_value(base[BYTECODE_OFFSET_SLOT]);
-    struct activation *frame = activation_at(base, offset);
+    struct activation *frame = activation_at(base, offset, &(bool){0});
     if (frame)
         arrive(frame, instruction_at(frame->function, offset), accumulator);
     return frame;

@@ -1,8 +1,9 @@
 // Chooses what is traced when, and ends the flow with the goal's statement.
 //
 // Far from the goal only the user's functions are traced. One that gets hot is dropped, and V8 may
-// then optimise it. Each has a new allowance from the start of the goal's test. Near the goal all
-// code is traced, and none is optimised.
+// then optimise it. Where it comes to code that has never run, V8 goes back to the interpreter, and
+// that frame is traced up to the end of a loop. Each function has a new allowance from the start of
+// the goal's test. Near the goal all code is traced, and none is optimised.
 #include "replayer/node/agent/flow/state.h"
 
 #include <stdlib.h>
@@ -29,6 +30,9 @@ static const struct allowance {
                    .lean_steps = 5000,
                    .full_from = UINT32_MAX},
 };
+
+// A hot function that V8 has still not optimised after this many is left alone.
+enum { MOST_WATCHED_STEPS = 3000000 };
 
 NODE_FUNCTION(v8_handle, returned_value, void *);
 
@@ -63,6 +67,8 @@ __attribute__((noreturn)) static void end_flow(void)
 
 bool zones_want(struct traced_function *function)
 {
+    if (flow_log_is_full() && !goal_frame)
+        refuse("the run does more before that point than a trace has room for");
     if (flow_log_is_full())
         end_flow();
     if (function->is_dropped || function->source || (!function->is_users && zone < ZONE_NEAR))
@@ -79,6 +85,12 @@ bool zones_want(struct traced_function *function)
     if (function->is_users)
         stretches_note_gap(true);
     return false;
+}
+
+bool zones_watch(struct traced_function *function)
+{
+    return function->is_users && function->instructions && ++function->steps < MOST_WATCHED_STEPS &&
+           flow_log_count() < allowances[zone].full_from;
 }
 
 // A function that is traced must stay in the interpreter.
