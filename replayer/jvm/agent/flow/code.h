@@ -44,7 +44,8 @@ struct instruction {
     const char *operands; // the type of each, as one character
     int operand_slots;
     int index, line;
-    int slot;   // of a variable
+    int slot; // of a variable
+    int increment;
     int target; // the number of the instruction that it may jump to; of a switch, the furthest
 
     uint64_t key;

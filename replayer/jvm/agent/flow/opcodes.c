@@ -102,6 +102,9 @@ struct instruction opcodes_describe(const uint8_t *bytes)
     instruction.operands = operand_lists[opcode];
     instruction.slot =
         instruction.action == ACTION_LOAD ? slot_loaded(bytes) : bytecode_slot_stored(bytes);
+    if (opcode == JVM_OPC_iinc)
+        instruction.increment = *bytes == JVM_OPC_wide ? (int16_t)bytecode_number(bytes + 4, 2)
+                                                       : bytes[2] - 2 * (bytes[2] & 0x80);
     instruction.owner = instruction.member = instruction.descriptor = "";
     return instruction;
 }

@@ -123,10 +123,15 @@ static void increment(const struct step *step)
 {
     struct frame *frame = step->frame;
     uint32_t before = frame->shadows[frame->at->slot];
-    struct flow_operation sum = {.kind = FLOW_COMPUTE, .name = flow_text("+")};
+    int change = frame->at->increment;
+    uint32_t amount = frame_log(frame, (struct flow_operation){.kind = FLOW_CONSTANT,
+                                                               .type = FLOW_INTEGER,
+                                                               .value.integer = abs(change)});
+    struct flow_operation sum = {.kind = FLOW_COMPUTE, .name = flow_text(change < 0 ? "-" : "+")};
     uint32_t after =
         frame_log(frame, with_slot(step, sum, step->real.variables - frame->at->slot, 'I'));
     flow_log_input(ROLE_OPERAND, before);
+    flow_log_input(ROLE_OPERAND, amount);
     store(frame, after);
 }
 
@@ -174,12 +179,18 @@ void steps_log_write(const struct step *step)
     log_place(frame);
 }
 
-// A compiler jumps where the source's condition is false, so this is the opposite of the opcode's.
-static uint32_t name_of_condition(uint8_t opcode)
+// A compiler jumps forwards where the source's condition is false, and backwards where it is true.
+static struct flow_operation condition_of(const struct frame *frame, bool has_jumped)
 {
-    static const char *const names[] = {"!=", "==", ">=", "<", "<=", ">"};
-    int first = opcode >= JVM_OPC_ifnull ? JVM_OPC_ifnull : JVM_OPC_ifeq;
-    return flow_text(names[(size_t)(opcode - first) % COUNT_OF(names)]);
+    static const char *const names[] = {"==", "!=", "<", ">=", ">", "<="}; // in opposite pairs
+    const struct instruction *at = frame->at;
+    bool is_opposite = frame->code->instructions + at->target > at;
+    int first = at->opcode >= JVM_OPC_ifnull ? JVM_OPC_ifnull : JVM_OPC_ifeq;
+    return (struct flow_operation){
+        .kind = FLOW_COMPUTE,
+        .name = flow_text(names[(size_t)(at->opcode - first) % COUNT_OF(names) ^ is_opposite]),
+        .type = FLOW_BOOLEAN,
+        .value.integer = has_jumped != is_opposite};
 }
 
 // Gives the operation that has the truth of the branch's condition.
@@ -190,10 +201,7 @@ static uint32_t log_condition(const struct frame *frame, bool has_jumped)
     struct flow_operation *tested = flow_log_at(first);
     if (!at->operands[1] && *at->operands == ANY_INT && tested->type == FLOW_BOOLEAN)
         return first;
-    struct flow_operation condition = {.kind = FLOW_COMPUTE,
-                                       .name = name_of_condition(at->opcode),
-                                       .type = FLOW_BOOLEAN,
-                                       .value.integer = !has_jumped};
+    struct flow_operation condition = condition_of(frame, has_jumped);
     bool follows_comparison = at > frame->code->instructions && at[-1].opcode >= JVM_OPC_lcmp &&
                               at[-1].opcode <= JVM_OPC_dcmpg && tested->kind == FLOW_COMPUTE;
     if (follows_comparison) {
