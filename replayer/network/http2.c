@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+// A peer sends one or two, and each costs a pass over all streams.
+enum { MOST_GOAWAYS = 16 };
+
 struct side {
     struct http2_stream *frames; // NULL until its first bytes show that it is HTTP/2
     struct buffer first_bytes;
@@ -25,6 +28,7 @@ struct http2_reader {
     bool is_secure;
     struct side sides[DIRECTIONS];
     struct passage passage; // that is being read
+    int goaways;
     draft_list drafts;
     struct hash_map by_stream; // indexes of those
 };
@@ -117,6 +121,8 @@ static void read_pseudo_headers(struct draft *draft, const struct http_message *
 {
     enum { LARGEST_STATUS = 999 };
     if (message == &draft->exchange.request) {
+        free(draft->exchange.method); // A request of HTTP/1 may have been upgraded halfway.
+        free(draft->target);
         draft->exchange.method = copy_text(http_message_header(message, ":method") ?: "");
         draft->target = copy_text(http_message_header(message, ":path") ?: "");
         return;
@@ -185,7 +191,8 @@ static void take_frame(void *context, const struct http2_frame *frame)
             end_message(reader, draft, message);
     } else if (frame->type == NGHTTP2_RST_STREAM && draft) {
         fail_with_code(reader, draft, "reset the stream", word_at(frame, 0));
-    } else if (frame->type == NGHTTP2_GOAWAY) {
+    } else if (frame->type == NGHTTP2_GOAWAY && reader->goaways < MOST_GOAWAYS) {
+        reader->goaways++;
         take_goaway(reader, frame);
     }
 }

@@ -48,7 +48,7 @@ test("network lists the exchanges of the JDK's clients and server", async (t) =>
   const expected = [
     ['/old', 'old', 'POST', 'HTTP/1.1', 200, 'pears', '/old pears'],
     ['/again', 'again', 'GET', 'HTTP/1.1', 200, '', '/again '],
-    ['/moved', 'moved', 'GET', 'HTTP/1.1', 302, '', '/moved '],
+    ['/moved', 'moved', 'GET', 'HTTP/1.1', 302, '', ''],
     ['/there', 'moved', 'GET', 'HTTP/1.1', 200, '', '/there '],
     ['/h2', 'h2', 'PUT', 'HTTP/2', 200, 'plums', '/h2 plums'],
     ['/tls', 'tls', 'GET', 'HTTP/1.1', 200, '', '/tls '],

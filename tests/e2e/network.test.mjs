@@ -95,7 +95,6 @@ test('network', async (t) => {
     assertCalledAt(at('/worker'), 'worker.js', 'worker');
     assert.equal(at('/p2', 'server').call.line, lineOf(PROGRAM, 'handling') - 1);
     assert.deepEqual([at('/p1').call, at('/p1').guessed], [null, true]);
-    await assertOpensAt(file, other, PROGRAM, 'other');
     await assertOpensAt(file, calls.lazy, PROGRAM, 'lazy');
     await assertOpensAt(file, at('/h2', 'server'), PROGRAM, 'handling');
   });

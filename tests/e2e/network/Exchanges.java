@@ -4,6 +4,7 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -21,9 +22,13 @@ public class Exchanges {
     String path = exchange.getRequestURI().getPath(); // handling
     if (path.equals("/never")) return;
     byte[] body = exchange.getRequestBody().readAllBytes();
-    exchange.getResponseHeaders().set("Location", "/there");
-    exchange.sendResponseHeaders(path.equals("/moved") ? 302 : 200, 0);
-    exchange.getResponseBody().write((path + " " + new String(body)).getBytes());
+    if (path.equals("/moved")) {
+      exchange.getResponseHeaders().set("Location", "/there");
+      exchange.sendResponseHeaders(302, -1);
+    } else {
+      exchange.sendResponseHeaders(200, 0);
+      exchange.getResponseBody().write((path + " " + new String(body)).getBytes());
+    }
     exchange.close();
   }
 
@@ -74,8 +79,10 @@ public class Exchanges {
     } catch (IOException expected) {
       server.stop(0);
     }
+    ServerSocket nobody = new ServerSocket(0, 1, server.getAddress().getAddress());
+    nobody.close();
     try {
-      open(base + "/refused").connect(); // refused
+      open("http://127.0.0.1:" + nobody.getLocalPort() + "/refused").connect(); // refused
     } catch (IOException expected) {
       System.exit(0);
     }
