@@ -1,4 +1,5 @@
 subdir('http')
+subdir('jobs')
 subdir('page')
 subdir('library')
 subdir('mcp')
@@ -7,18 +8,21 @@ subdir('why')
 
 framing_source = files('http/framing.c')
 
-server_sources = web_sources + page_sources + library_sources + query_sources + why_sources + files(
+server_sources = web_sources + job_sources + page_sources + library_sources + query_sources + why_sources + files(
   'cdp/breakpoints.c',
   'cdp/connection.c',
   'cdp/console.c',
   'cdp/domain_debugger.c',
+  'cdp/domain_network.c',
   'cdp/domain_profilers.c',
   'cdp/domain_runtime.c',
   'cdp/domain_time_travel.c',
   'cdp/events.c',
+  'cdp/exchanges.c',
   'cdp/messages.c',
   'cdp/questions.c',
   'cdp/rendering.c',
+  'cdp/why.c',
   'dap/adapter.c',
   'dap/binding.c',
   'dap/breakpoint_texts.c',

@@ -35,6 +35,7 @@ struct server {
     const struct server_options *options;
     struct recorded_sources recorded;
     struct pages *pages;
+    struct jobs jobs;
     struct listener *listener;
     struct jdwp_server *jdwp; // or NULL
 
@@ -85,10 +86,11 @@ static void connect_client(struct server *server, struct served_thread *thread,
     struct connection connection = {.client = arrival.client};
     bool is_greeted = is_stdio_editor(server, arrival.client) && server->options->editor->greeted;
     if (arrival.is_editor)
-        connection.adapter =
-            adapter_open(thread->debugger, server->listener, arrival.client, is_greeted);
+        connection.adapter = adapter_open(thread->debugger, &server->jobs, server->listener,
+                                          arrival.client, is_greeted);
     else
-        connection.cdp = cdp_open(thread->debugger, server->listener, &arrival, thread->refusal);
+        connection.cdp =
+            cdp_open(thread->debugger, &server->jobs, server->listener, &arrival, thread->refusal);
     ARRAY_PUSH(&server->connections, connection);
 }
 
@@ -135,6 +137,7 @@ static void handle(struct server *server, struct arrival arrival)
         close_connection(server, connection_of(server, arrival.client));
     }
     free(arrival.text);
+    jobs_settle(&server->jobs);
     bool is_idle = listener_is_idle(server->listener);
     ARRAY_EACH (each, &server->threads) // the others may have had no idle moment since their turn
         if (is_idle || *each == thread)
@@ -160,6 +163,12 @@ static void wake(void *context)
 {
     const struct served_thread *thread = context;
     listener_wake(thread->server->listener, thread->index);
+}
+
+static void wake_for_job(void *context)
+{
+    const struct server *server = context;
+    listener_wake(server->listener, 0);
 }
 
 static void tell_of_error(void *context, const char *text)
@@ -271,6 +280,7 @@ static void stop(struct server *server)
 {
     while (server->connections.count)
         close_connection(server, server->connections.items);
+    jobs_close(&server->jobs);
     jdwp_close(server->jdwp);
     ARRAY_EACH (thread, &server->threads)
         debugger_stop((*thread)->debugger);
@@ -289,6 +299,8 @@ bool serve_recording(struct reader *reader, const struct server_options *options
                      struct error *error)
 {
     struct server server = {.options = options, .pages = pages_open(reader)};
+    server.jobs = jobs_open((struct job_queue_options){
+        .reader = reader, .memory = options->memory, .wake = wake_for_job, .context = &server});
     bool is_fine = recorded_sources_open(&server.recorded, reader, error) &&
                    start(&server, error) && serve(&server, error);
     stop(&server);

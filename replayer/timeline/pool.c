@@ -114,7 +114,8 @@ struct timeline *timeline_pool_take(struct timeline_pool *pool, struct reader *r
 
 void timeline_pool_borrow(struct timeline_pool *pool, struct timeline *timeline)
 {
-    timeline_share(timeline);
+    if (timeline)
+        timeline_share(timeline);
     timeline_close(pool->borrowed);
     pool->borrowed = timeline;
 }

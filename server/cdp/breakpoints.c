@@ -23,7 +23,7 @@ static uint32_t add_breakpoint(struct cdp *cdp, const json_t *params, struct err
     struct new_breakpoint breakpoint = {.client = cdp->client,
                                         .condition = arguments ? NULL : condition,
                                         .log_arguments = arguments,
-                                        .has_mapped_names = cdp->maps_names};
+                                        .has_mapped_names = cdp->is_browsers_devtools};
     uint32_t id = debugger_add_breakpoint(cdp->debugger, breakpoint, error);
     regex_free(pattern);
     free(arguments);

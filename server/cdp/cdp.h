@@ -4,12 +4,13 @@
 
 #include "server/debugger/debugger.h"
 #include "server/http/listener.h"
+#include "server/jobs/jobs.h"
 
 struct cdp;
 
 // If the debugger could not be started, `refusal` says why, and answers every request. Otherwise it
 // is NULL.
-struct cdp *cdp_open(struct debugger *debugger, struct listener *listener,
+struct cdp *cdp_open(struct debugger *debugger, const struct jobs *jobs, struct listener *listener,
                      const struct arrival *arrival, const char *refusal);
 void cdp_close(struct cdp *cdp);
 

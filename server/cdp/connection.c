@@ -9,18 +9,19 @@ static const struct {
 } domains[] = {
     {"Debugger.", cdp_debugger_methods},          {"Runtime.", cdp_runtime_methods},
     {"TimeTravel.", cdp_time_travel_methods},     {"Profiler.", cdp_profiler_methods},
-    {"HeapProfiler.", cdp_heap_profiler_methods},
+    {"HeapProfiler.", cdp_heap_profiler_methods}, {"Network.", cdp_network_methods},
 };
 
-struct cdp *cdp_open(struct debugger *debugger, struct listener *listener,
+struct cdp *cdp_open(struct debugger *debugger, const struct jobs *jobs, struct listener *listener,
                      const struct arrival *arrival, const char *refusal)
 {
     struct cdp *cdp = allocate(sizeof *cdp);
     *cdp = (struct cdp){.debugger = debugger,
+                        .jobs = jobs,
                         .listener = listener,
                         .client = arrival->client,
                         .refusal = refusal,
-                        .maps_names = arrival->is_browsers_devtools};
+                        .is_browsers_devtools = arrival->is_browsers_devtools};
     if (!refusal)
         debugger_add_client(debugger, cdp->client, &cdp_client_ops, cdp);
     return cdp;
@@ -28,6 +29,8 @@ struct cdp *cdp_open(struct debugger *debugger, struct listener *listener,
 
 void cdp_close(struct cdp *cdp)
 {
+    cdp_close_network(cdp);
+    jobs_withdraw(cdp->jobs, cdp);
     if (!cdp->refusal)
         debugger_remove_client(cdp->debugger, cdp->client);
     free(cdp);
@@ -74,7 +77,7 @@ void cdp_handle(struct cdp *cdp, const char *text)
                                               .id = has_id ? (json_int_t)id : 0,
                                               .method = string_member(message, "method"),
                                               .params = json_object_get(message, "params"),
-                                              .maps_names = cdp->maps_names};
+                                              .maps_names = cdp->is_browsers_devtools};
     if (cdp->refusal)
         cdp_refuse(cdp, CDP_FAILED, cdp->refusal);
     else if (has_id && cdp->request.method)

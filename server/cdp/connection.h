@@ -11,6 +11,7 @@
 #include "server/cdp/cdp.h"
 #include "server/debugger/breakpoints.h"
 #include "server/debugger/client.h"
+#include "server/debugger/console_commands.h"
 
 enum {
     CDP_PARSE_ERROR = -32700,
@@ -21,12 +22,20 @@ enum {
 
 enum { MAIN_CONTEXT = 1 };
 
+struct cdp_network {
+    bool is_enabled;
+    const struct http_exchanges *exchanges; // NULL until they have been listed
+    uint8_t *stages;                        // of each, as the client has it (exchanges.h)
+    bool knows_of_cut;                      // it has been told that it lacks the earliest
+};
+
 struct cdp {
     struct debugger *debugger;
+    const struct jobs *jobs;
     struct listener *listener;
     uint64_t client;
     const char *refusal;
-    bool maps_names; // by itself, as far as a source map lets it
+    bool is_browsers_devtools; // which map names by themselves, as far as a source map lets them
 
     // These say which domains the client has enabled.
     bool has_debugger, has_runtime, has_time_travel;
@@ -37,6 +46,7 @@ struct cdp {
     double console_ms;          // the last time that was given to an entry
     struct point profile_start; // or no point
     uint64_t profile_tick;
+    struct cdp_network network;
 
     struct inspector_request request; // that is being answered
 };
@@ -48,7 +58,8 @@ struct cdp_method {
 };
 
 extern const struct cdp_method cdp_debugger_methods[], cdp_runtime_methods[],
-    cdp_time_travel_methods[], cdp_profiler_methods[], cdp_heap_profiler_methods[];
+    cdp_time_travel_methods[], cdp_profiler_methods[], cdp_heap_profiler_methods[],
+    cdp_network_methods[];
 
 static inline const struct inspector_ops *cdp_inspector(const struct cdp *cdp)
 {
@@ -61,6 +72,14 @@ void cdp_emit(struct cdp *cdp, const char *method, json_t *params);
 void cdp_reply(struct cdp *cdp, json_t *result);
 void cdp_reply_empty(struct cdp *cdp, const json_t *params); // which also serves as a method
 void cdp_refuse(struct cdp *cdp, int code, const char *text);
+int cdp_code_of(const struct error *error);
+
+// These answer an earlier request.
+void cdp_reply_to(struct cdp *cdp, json_int_t id, json_t *result);
+void cdp_refuse_to(struct cdp *cdp, json_int_t id, int code, const char *text);
+
+// Ends the wait for a job whose answer is JSON. The waiter's `request` is the request's id.
+void cdp_end_wait(const struct job_waiter *waiter, const void *answer, const struct error *error);
 
 // The frame that a callFrameId names, or else the innermost that is shown.
 struct frame_id cdp_frame(const struct cdp *cdp, const json_t *params);
@@ -69,6 +88,17 @@ struct frame_id cdp_frame(const struct cdp *cdp, const json_t *params);
 void cdp_ask_scripts(struct cdp *cdp, const json_t *params);
 void cdp_ask_present(struct cdp *cdp, const json_t *params);
 void cdp_evaluate(struct cdp *cdp, const json_t *params); // or runs a console command
+json_t *cdp_command_result(const struct console_command *command);
+
+// why.c
+void cdp_ask_why(struct cdp *cdp, const json_t *params);
+void cdp_cancel_why(struct cdp *cdp, const json_t *params);
+void cdp_run_why_command(struct cdp *cdp, const struct console_command *command);
+void cdp_announce_why(void *cdp, struct frame_id frame, const char *expression);
+
+// domain_network.c
+void cdp_announce_exchanges(struct cdp *cdp); // as far as the present
+void cdp_close_network(struct cdp *cdp);
 
 // rendering.c
 void cdp_render_answer(struct cdp *cdp, const json_t *params);

@@ -85,7 +85,7 @@ static void go_to_output(struct cdp *cdp, const json_t *params)
     struct origin origin;
     struct error error;
     if (!debugger_find_origin(cdp->debugger, line, &origin, &error)) {
-        cdp_refuse(cdp, error.code == ERROR_INVALID ? CDP_BAD_PARAMETERS : CDP_FAILED, error.text);
+        cdp_refuse(cdp, cdp_code_of(&error), error.text);
         return;
     }
     cdp_reply(cdp, json_pack("{ss sb}", "origin", names[origin.kind], "isGuess", origin.is_guess));
@@ -104,7 +104,7 @@ static void get_test_output(struct cdp *cdp, const json_t *params)
                                                    (json_int_t)line->offset));
         cdp_reply(cdp, json_pack("{so sb}", "lines", lines, "isGuess", output.is_guess));
     } else {
-        cdp_refuse(cdp, error.code == ERROR_INVALID ? CDP_BAD_PARAMETERS : CDP_FAILED, error.text);
+        cdp_refuse(cdp, cdp_code_of(&error), error.text);
     }
     ARRAY_FREE(&output.lines);
 }
@@ -115,6 +115,15 @@ static void last_change(struct cdp *cdp, const json_t *params)
                                 .backward = true,
                                 .frame = cdp_frame(cdp, params),
                                 .expression = string_member(params, "expression")});
+}
+
+// The answer comes later, unless a move or the next such request cancels it.
+static void get_lines_of_call(struct cdp *cdp, const json_t *params)
+{
+    struct job_waiter waiter = {
+        .client = cdp, .request = json_integer(cdp->request.id), .on_end = cdp_end_wait};
+    job_queue_withdraw(cdp->jobs->call_lines, cdp);
+    jobs_ask_call_lines(cdp->jobs, cdp->debugger, cdp_frame(cdp, params), waiter);
 }
 
 static void set_direction(struct cdp *cdp, const json_t *params)
@@ -142,5 +151,8 @@ const struct cdp_method cdp_time_travel_methods[] = {
     {"getTestOutput", get_test_output},
     {"setDirection", set_direction},
     {"lastChange", last_change},
+    {"getLinesOfCall", get_lines_of_call},
+    {"why", cdp_ask_why},
+    {"cancelWhy", cdp_cancel_why},
     {0},
 };

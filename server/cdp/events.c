@@ -105,6 +105,7 @@ void cdp_announce_arrival(struct cdp *cdp)
 static void on_resumed(void *context)
 {
     struct cdp *cdp = context;
+    job_queue_withdraw(cdp->jobs->call_lines, cdp);
     if (cdp->has_debugger && cdp->is_released)
         cdp_emit(cdp, "Debugger.resumed", json_object());
 }
@@ -113,6 +114,7 @@ static void on_stopped(void *cdp)
 {
     cdp_announce_pause(cdp);
     cdp_announce_arrival(cdp);
+    cdp_announce_exchanges(cdp);
 }
 
 // To a frontend it is as if one page had been left for another.
@@ -172,4 +174,5 @@ const struct client_ops cdp_client_ops = {
     .idle = on_idle,
     .complained = on_complained,
     .turned = on_turned,
+    .why_asked = cdp_announce_why,
 };

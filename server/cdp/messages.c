@@ -20,9 +20,14 @@ void cdp_emit(struct cdp *cdp, const char *method, json_t *params)
     send_json(cdp, json_pack("{ss so}", "method", method, "params", params));
 }
 
+void cdp_reply_to(struct cdp *cdp, json_int_t id, json_t *result)
+{
+    send_json(cdp, json_pack("{sI so}", "id", id, "result", result));
+}
+
 void cdp_reply(struct cdp *cdp, json_t *result)
 {
-    send_json(cdp, json_pack("{sI so}", "id", cdp->request.id, "result", result));
+    cdp_reply_to(cdp, cdp->request.id, result);
 }
 
 void cdp_reply_empty(struct cdp *cdp, const json_t *params)
@@ -31,10 +36,29 @@ void cdp_reply_empty(struct cdp *cdp, const json_t *params)
     cdp_reply(cdp, json_object());
 }
 
+void cdp_refuse_to(struct cdp *cdp, json_int_t id, int code, const char *text)
+{
+    send_json(cdp, json_pack("{sI s{si so}}", "id", id, "error", "code", code, "message",
+                             json_text(text)));
+}
+
 void cdp_refuse(struct cdp *cdp, int code, const char *text)
 {
-    send_json(cdp, json_pack("{sI s{si so}}", "id", cdp->request.id, "error", "code", code,
-                             "message", json_text(text)));
+    cdp_refuse_to(cdp, cdp->request.id, code, text);
+}
+
+int cdp_code_of(const struct error *error)
+{
+    return error->code == ERROR_INVALID ? CDP_BAD_PARAMETERS : CDP_FAILED;
+}
+
+void cdp_end_wait(const struct job_waiter *waiter, const void *answer, const struct error *error)
+{
+    json_int_t id = json_integer_value(waiter->request);
+    if (answer)
+        cdp_reply_to(waiter->client, id, json_deep_copy(answer));
+    else
+        cdp_refuse_to(waiter->client, id, cdp_code_of(error), error->text);
 }
 
 // An inspector's ids end with a dot and the frame's index. Ours have the thread before that.

@@ -1,6 +1,5 @@
 // Questions about scripts and values.
 #include "server/cdp/connection.h"
-#include "server/debugger/console_commands.h"
 
 #include <stdlib.h>
 
@@ -49,7 +48,7 @@ static bool is_typed_by_user(const json_t *params)
            !flag_member(params, "throwOnSideEffect");
 }
 
-static json_t *command_result(const struct console_command *command)
+json_t *cdp_command_result(const struct console_command *command)
 {
     json_t *value = command->text
                         ? json_pack("{ss so}", "type", "string", "value", json_text(command->text))
@@ -67,6 +66,9 @@ void cdp_evaluate(struct cdp *cdp, const json_t *params)
         cdp_ask_present(cdp, params);
         return;
     }
-    cdp_reply(cdp, command_result(&command));
+    if (command.asks_why)
+        cdp_run_why_command(cdp, &command);
+    else
+        cdp_reply(cdp, cdp_command_result(&command));
     console_command_finish(cdp->debugger, &command);
 }

@@ -13,7 +13,7 @@ static const struct dap_command *const command_tables[] = {
     dap_breakpoint_commands, dap_data_breakpoint_commands,
 };
 
-static void send_message(struct adapter *adapter, json_t *message)
+void dap_send(struct adapter *adapter, json_t *message)
 {
     json_object_set_new(message, "seq", json_integer(++adapter->sequence));
     char *text = json_finish(message), *frame = framing_wrap(text);
@@ -34,14 +34,14 @@ json_t *dap_response(const json_t *message, json_t *body, const char *refusal)
 
 bool dap_respond(struct adapter *adapter, struct dap_request *request, json_t *body)
 {
-    send_message(adapter, dap_response(request->message, body, NULL));
+    dap_send(adapter, dap_response(request->message, body, NULL));
     request->is_answered = true;
     return true;
 }
 
 void dap_send_event(struct adapter *adapter, const char *event, json_t *body)
 {
-    send_message(adapter, json_pack("{ss ss so*}", "type", "event", "event", event, "body", body));
+    dap_send(adapter, json_pack("{ss ss so*}", "type", "event", "event", event, "body", body));
 }
 
 static int first_number(const struct adapter *adapter, const char *ability)
@@ -88,7 +88,7 @@ void adapter_handle(struct adapter *adapter, const char *message)
                                   .arguments = json_object_get(parsed, "arguments")};
     bool fine = dispatch(adapter, &request);
     if (!request.is_answered)
-        send_message(adapter, dap_response(parsed, NULL, fine ? NULL : request.error.text));
+        dap_send(adapter, dap_response(parsed, NULL, fine ? NULL : request.error.text));
     json_decref(parsed);
 }
 
@@ -157,12 +157,13 @@ void adapter_settle(struct adapter *adapter)
     dap_announce_sources(adapter);
 }
 
-struct adapter *adapter_open(struct debugger *debugger, struct listener *listener, uint64_t client,
-                             bool greeted)
+struct adapter *adapter_open(struct debugger *debugger, const struct jobs *jobs,
+                             struct listener *listener, uint64_t client, bool greeted)
 {
     struct adapter *adapter = allocate(sizeof *adapter);
     *adapter = (struct adapter){
         .debugger = debugger,
+        .jobs = jobs,
         .listener = listener,
         .client = client,
         .sequence = greeted,
@@ -176,6 +177,7 @@ struct adapter *adapter_open(struct debugger *debugger, struct listener *listene
 
 void adapter_close(struct adapter *adapter)
 {
+    jobs_withdraw(adapter->jobs, adapter);
     dap_free_breakpoints(adapter);
     debugger_remove_client(adapter->debugger, adapter->client);
     dap_free_handles(adapter);

@@ -48,6 +48,7 @@ struct dap_source {
 
 struct adapter {
     struct debugger *debugger;
+    const struct jobs *jobs;
     struct listener *listener;
     uint64_t client;
     json_int_t sequence;
@@ -109,6 +110,7 @@ static inline void dap_append(struct buffer *out, const char *text)
 }
 
 // adapter.c
+void dap_send(struct adapter *adapter, json_t *message); // and releases it
 json_t *dap_response(const json_t *message, json_t *body, const char *refusal);
 bool dap_respond(struct adapter *adapter, struct dap_request *request, json_t *body); // always true
 void dap_send_event(struct adapter *adapter, const char *event, json_t *body);

@@ -4,12 +4,13 @@
 
 #include "server/debugger/debugger.h"
 #include "server/http/listener.h"
+#include "server/jobs/jobs.h"
 
 struct adapter;
 
 // `greeted` says that the editor's `initialize` has been answered already.
-struct adapter *adapter_open(struct debugger *debugger, struct listener *listener, uint64_t client,
-                             bool greeted);
+struct adapter *adapter_open(struct debugger *debugger, const struct jobs *jobs,
+                             struct listener *listener, uint64_t client, bool greeted);
 void adapter_close(struct adapter *adapter);
 
 void adapter_handle(struct adapter *adapter, const char *message);

@@ -6,9 +6,36 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+static void answer_why(const struct job_waiter *waiter, const void *answer,
+                       const struct error *error)
+{
+    struct adapter *adapter = waiter->client;
+    json_t *body = NULL;
+    if (answer)
+        body = json_pack("{so si}", "result",
+                         json_take_text(why_answer_text(adapter->debugger, answer)),
+                         "variablesReference", 0);
+    dap_send(adapter, dap_response(waiter->request, body, answer ? NULL : error->text));
+}
+
+static void ask_why(struct adapter *adapter, struct dap_request *request,
+                    const struct console_command *command)
+{
+    struct job_waiter waiter = {
+        .client = adapter, .request = json_deep_copy(request->message), .on_end = answer_why};
+    json_t *question =
+        why_question_of_present(adapter->debugger, command->frame.index, command->argument);
+    request->is_answered = true;
+    jobs_ask_why(adapter->jobs, adapter->debugger, question, waiter);
+}
+
 static bool answer_command(struct adapter *adapter, struct dap_request *request,
                            const struct console_command *command)
 {
+    if (command->asks_why) {
+        ask_why(adapter, request, command);
+        return true;
+    }
     if (command->has_failed)
         return fail_as(&request->error, ERROR_INVALID, "%s", command->text);
     char *result = command->text ? json_finish(json_text(command->text)) : copy_text("undefined");

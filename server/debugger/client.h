@@ -38,6 +38,9 @@ struct client_ops {
     void (*complained)(void *context, const char *text); // by debugger_complain()
 
     void (*turned)(void *context); // debugger_is_backward() has changed
+
+    // A console has been asked `$why()`. The expression may be "".
+    void (*why_asked)(void *context, struct frame_id frame, const char *expression);
 };
 
 // `id` is not 0. The client shows nothing at first.

@@ -2,7 +2,7 @@
 
 #include "base/regex.h"
 #include "base/text.h"
-#include "server/debugger/client.h"
+#include "server/debugger/state.h"
 
 #include <stdlib.h>
 
@@ -32,6 +32,16 @@ static bool go_to(struct debugger *debugger, struct console_command *command, st
     command->has_move = true;
     return debugger_parse_destination(debugger, command->argument, &command->move, error) &&
            debugger_check_move(debugger, &command->move, error);
+}
+
+static bool ask_why(struct debugger *debugger, struct console_command *command, struct error *error)
+{
+    if (command->frame.thread && command->frame.thread != debugger_present(debugger)->top.thread)
+        return fail_as(error, ERROR_INVALID,
+                       "$why() takes only a frame of the thread that has stopped");
+    command->asks_why = true;
+    TELL_CLIENTS(debugger, why_asked, command->frame, command->argument);
+    return true;
 }
 
 static bool show_point(struct debugger *debugger, struct console_command *command,
@@ -73,6 +83,11 @@ static const struct row rows[] = {
      .help = "go to the statement that gave it its value",
      .run = go_back,
      .move = MOVE_TO_LAST_CHANGE,
+     .takes_argument = true},
+    {.name = "why",
+     .parameter = "'x.y'",
+     .help = "follow it, or else the failure, back to its cause",
+     .run = ask_why,
      .takes_argument = true},
     {.name = "point", .help = "name this place", .run = show_point},
     {.name = "goto",
@@ -144,8 +159,8 @@ bool console_command_run(struct debugger *debugger, const char *expression, stru
     const struct row *row = expression ? find_row(expression, groups) : NULL;
     if (!row)
         return false;
-    *command = (struct console_command){.move.kind = row->move,
-                                        .argument = read_argument(groups[ARGUMENT])};
+    *command = (struct console_command){
+        .move.kind = row->move, .argument = read_argument(groups[ARGUMENT]), .frame = frame};
     if (row->move == MOVE_TO_LAST_CHANGE)
         command->move.frame = frame;
     struct error error;

@@ -12,7 +12,11 @@ struct console_command {
 
     bool has_move;
     struct move move;
-    char *argument;
+    char *argument; // "" if there is none
+    struct frame_id frame;
+
+    // That takes replays, so the frontend asks a job (server/jobs/jobs.h), and answers later.
+    bool asks_why;
 };
 
 // Says whether the expression is a command. If it is, `command` has the answer.

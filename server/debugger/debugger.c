@@ -96,6 +96,11 @@ const struct stop *debugger_present(const struct debugger *debugger)
     return debugger->target->present;
 }
 
+struct point debugger_destination(const struct debugger *debugger)
+{
+    return debugger->destination;
+}
+
 const char *debugger_failure(const struct debugger *debugger)
 {
     bool is_there = !debugger->has_moved && !debugger_present(debugger)->shortfall;

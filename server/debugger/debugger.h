@@ -52,6 +52,9 @@ struct cancel *debugger_cancel(const struct debugger *debugger);
 struct target *debugger_target(const struct debugger *debugger);
 const struct stop *debugger_present(const struct debugger *debugger);
 
+// The point that the last move was given, which may name the present in another way; or no point.
+struct point debugger_destination(const struct debugger *debugger);
+
 // What the options say of the failure, until the first move; or NULL.
 const char *debugger_failure(const struct debugger *debugger);
 

@@ -340,6 +340,8 @@ static bool move_and_tell(struct debugger *debugger, const struct move *move, st
         stay(debugger);
     if (move->kind != MOVE_NOWHERE) {
         debugger->has_moved = true;
+        bool is_at_point = moved && move->kind == MOVE_TO_POINT && !now->shortfall;
+        debugger->destination = is_at_point ? move->point : (struct point){0};
         prefetch_note_move(debugger, move);
     }
     console_update(debugger);

@@ -95,6 +95,7 @@ struct debugger {
     unsigned console_edition; // changes when what consoles hold may no longer be right
 
     bool is_backward, has_moved;
+    struct point destination;
     struct checked_move checked;
     struct tracker *tracker; // NULL until a line of output is asked about
     struct prefetch prefetch;

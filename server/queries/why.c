@@ -49,6 +49,9 @@ static json_t *answer_why(struct query_request *request, struct error *error)
     if (!query_select_point(request, selection, "end", &selected, error) ||
         !test_filter_open(&request->tests, &request->scope, NULL, TESTS_IF_RECORDED, error))
         return NULL;
+    ARRAY_EACH (failure, &reader_run(request->scope.reader)->failures)
+        if (!selected.failure && text_is(failure->point, selected.at))
+            selected.failure = failure;
     if (!selected.failure && !selection.at && !expression) {
         fail_as(error, ERROR_INVALID,
                 "%s has no failure to explain; give --at and an expression to follow a value",

@@ -14,13 +14,51 @@ const PROGRAM = `function charge() {
   total = -total;
   throw new Error(${JSON.stringify(MARKUP)} + total);
 }
-charge();`;
+const http = require('node:http');
+const get = (url) => new Promise((done) => http.get(url, (got) => got.resume().on('end', done)));
+const server = http.createServer((request, response) => {
+  response.writeHead(request.url === '/prices' ? 200 : 404, { 'content-type': 'application/json' });
+  response.end('{"tea":"3 €"}');
+});
+server.listen(0, '127.0.0.1', async () => {
+  for (const path of ['/prices', '/stock']) await get('http://127.0.0.1:' + server.address().port + path);
+  charge();
+});`;
 
 const statusOf = (page, pattern) => page.getByRole('status').filter({ hasText: pattern }).waitFor();
 
 async function signIn(page, token) {
   await page.getByLabel('Token').fill(token);
   await page.keyboard.press('Enter');
+}
+
+async function showsChain(page, isAt) {
+  const steps = page.locator('#chain .step');
+  await page.keyboard.press('Alt+y');
+  await steps.locator('.source', { hasText: '<img src=x' }).first().waitFor();
+  await steps.filter({ hasText: 'total += 450' }).click();
+  await isAt(3);
+}
+
+async function showsExchanges(page, { frame }, isAt) {
+  const rows = frame.locator('.network-log-grid .data-grid-data-grid-node');
+  const shows = async (expected) => {
+    await frame.getByRole('tab', { name: 'Network' }).click();
+    const cells = rows.locator('.name-column, .status-column, .initiator-column');
+    await eventually(async () => {
+      const texts = await cells.evaluateAll((all) => all.map((cell) => cell.innerText.trim()));
+      assert.equal(texts.join(' '), expected.join(' '));
+    });
+  };
+  const prices = ['prices 200 main.js:8', 'prices 200 served at main.js:9'];
+  await shows([...prices, 'stock 404 main.js:8', 'stock 404 served at main.js:9']);
+
+  await rows.nth(2).getByRole('button', { name: 'main.js:8' }).click();
+  await isAt(8);
+  await shows([...prices, 'stock (pending) main.js:8']);
+  await rows.first().locator('.name-column').click();
+  await frame.getByRole('tab', { name: 'Response' }).click();
+  await frame.locator('.cm-content', { hasText: '3 €' }).waitFor();
 }
 
 test('a pushed link leads through the form to a step back, over TLS', async (t) => {
@@ -62,7 +100,10 @@ test('a pushed link leads through the form to a step back, over TLS', async (t) 
   await page.getByLabel('Token').waitFor();
   await page.goto(linkToPoint);
   await signIn(page, TOKEN);
-  await statusOf(page, 'main.js:4');
+  await isAt(4);
+
+  await t.test('the failure has its chain', () => showsChain(page, isAt));
+  await t.test('the Network panel follows the present', () => showsExchanges(page, devtools, isAt));
   assert.deepEqual(page.errors, []);
 });
 

@@ -135,7 +135,10 @@ async function listsFilesOnce({ devtools }) {
 
 // By now the page has been to and fro between the two workers.
 async function replaysWorkersOnce({ server }) {
-  const opened = server.command.stderr.match(/opened process \d+/g);
+  // Jobs have threads and debuggers of their own, on the same timelines.
+  const opened = server.command.stderr.match(
+    RegExp(` ${server.command.child.pid} debugger] opened process \\d+`, 'g'),
+  );
   assert.ok(opened.length >= 2);
   assert.deepEqual(opened, [...new Set(opened)]);
 }
@@ -223,6 +226,35 @@ async function restsAfterLogpoint(timeline) {
   assert.equal(await timeline.button('Stop').isVisible(), false);
 }
 
+async function explainsFailure(timeline) {
+  const { page, devtools } = timeline;
+  await timeline.button('Why it failed').click();
+  await timeline.chainOf('adds tax');
+  await timeline.steps(at('tax')).first().click();
+  await timeline.isAt(at('tax'));
+
+  // The first step leads back to the failure, and the chain stays all the while.
+  await page.keyboard.press('Home');
+  await page.keyboard.press('Enter');
+  await timeline.isAt(at('cart fails'));
+  await page.locator('.step[aria-current]:focus', { hasText: 'toBe(428)' }).waitFor();
+  await eventually(async () => {
+    const comments = (await devtools.linesThatRan()).map((line) => line.split('// ')[1]);
+    assert.deepEqual(comments, ['basket', 'jam', 'cart fails']);
+  });
+}
+
+async function explainsVariable(timeline) {
+  const { devtools } = timeline;
+  const names = devtools.frame.locator('.name-and-value > .name');
+  await names.filter({ hasText: /^basket$/ }).click();
+  await devtools.choose(names.filter({ hasText: /^total$/ }), 'Why basket.total?');
+  await timeline.chainOf('basket.total');
+  assert.equal(await timeline.steps(at('sum')).count(), 1);
+  await timeline.button('Previous question').click();
+  await timeline.chainOf('adds tax');
+}
+
 const UNDER_EACH_RUNNER = {
   'says that it did not follow a bad link': refusesBadLink,
   'lists files and tests, and leads to each': listsTests,
@@ -243,6 +275,8 @@ const CONTROLS = {
   'finds a last change in the selected frame': findsLastChanges,
   'leaves the focus and the source alone': leavesFocus,
   'rests after setting a logpoint': restsAfterLogpoint,
+  'leads along the chain of a failure, and marks the lines that ran': explainsFailure,
+  'says why a variable has its value': explainsVariable,
 };
 
 for (const [runner, steps] of Object.entries({

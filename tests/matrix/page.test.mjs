@@ -18,6 +18,31 @@ test("JUnit's tests are listed, and lead to their start", async (t) => {
   assert.deepEqual(timeline.page.errors, []);
 });
 
+test("a JUnit failure's chain leads to its cause, where any input can be asked why", async (t) => {
+  const { file } = await recordJUnit('CausesTest');
+  const at = (mark) => `CausesTest.java:${linesOf('CausesTest')(mark)}`;
+  const timeline = await openTimeline(t, file, { wantsChain: true });
+  const { page, devtools } = timeline;
+  assert.match(await timeline.chainOf('acceptsSmallBodies'), /limit was 1/);
+  await timeline.steps(at('leak')).click();
+  await timeline.isAt(at('leak'));
+  await timeline.chainOf('acceptsSmallBodies');
+
+  await timeline.row('addsDeposits').click();
+  await timeline.chainOf('addsDeposits');
+  await timeline.steps(at('lost update')).first().click();
+  await timeline.isAt(at('lost update'));
+  await eventually(async () =>
+    assert.ok((await devtools.linesThatRan()).includes('meanwhile.run();')),
+  );
+  await page
+    .getByRole('button', { name: /^Why amount/ })
+    .first()
+    .click();
+  assert.match(await timeline.chainOf('amount'), /30/);
+  assert.deepEqual(page.errors, []);
+});
+
 test('a click goes to a failure that has no point yet', async (t) => {
   const source = `for (let i = 1; i <= 101; i++) it('case ' + i, () => {
     throw new Error('no row ' + i);

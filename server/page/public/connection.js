@@ -2,9 +2,12 @@
 
 export const SCHEME = location.protocol === 'https:' ? 'wss' : 'ws';
 
+const STOPPED = 'reprise has stopped';
+
 export class Connection {
   #socket;
   #opened;
+  #listeners;
   #lastId = 0;
   /** @type {Map<number, { resolve: (result: unknown) => void, reject: (error: Error) => void }>} */
   #waiting = new Map();
@@ -14,9 +17,13 @@ export class Connection {
    * @param {Record<string, (params: any) => void>} listeners by event, and `closed`
    */
   constructor(address, listeners) {
+    this.#listeners = listeners;
     this.#socket = new WebSocket(`${SCHEME}://${address}`);
     this.#opened = new Promise((resolve) => this.#socket.addEventListener('open', resolve));
-    this.#socket.addEventListener('close', listeners.closed);
+    this.#socket.addEventListener('close', (event) => {
+      listeners.closed(event);
+      for (const { reject } of this.#waiting.values()) reject(new Error(STOPPED));
+    });
     this.#socket.addEventListener('message', ({ data }) => {
       const { id, method, params, result, error } = JSON.parse(data);
       if (method) listeners[method]?.(params);
@@ -26,10 +33,15 @@ export class Connection {
     });
   }
 
-  /** @param {string} method @param {object} params */
+  /** @param {string} event @param {(params: any) => void} listener */
+  listen(event, listener) {
+    this.#listeners[event] = listener;
+  }
+
+  /** @param {string} method @param {object} params @returns {Promise<any>} */
   async send(method, params = {}) {
     await this.#opened;
-    if (this.#socket.readyState !== WebSocket.OPEN) throw new Error('reprise has stopped');
+    if (this.#socket.readyState !== WebSocket.OPEN) throw new Error(STOPPED);
     const id = ++this.#lastId;
     this.#socket.send(JSON.stringify({ id, method, params }));
     return new Promise((resolve, reject) => this.#waiting.set(id, { resolve, reject }));

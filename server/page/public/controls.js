@@ -33,6 +33,10 @@ function pressByKey(event) {
     control.focus();
     control.select();
   }
+  if (control instanceof HTMLOListElement) {
+    const step = control.querySelector('[aria-current]') ?? control.querySelector('button');
+    if (step instanceof HTMLElement) step.focus();
+  }
 }
 
 const devtoolsWindow = () => byId('devtools', HTMLIFrameElement).contentWindow;
@@ -50,7 +54,7 @@ function passToDevTools(event) {
 }
 
 /** devtools/viewer.js answers this, once it has loaded. @returns {string | undefined} */
-function selectedCallFrameId() {
+export function selectedCallFrameId() {
   return Reflect.get(devtoolsWindow() ?? {}, 'selectedCallFrameId')?.();
 }
 

@@ -46,5 +46,5 @@ export function showDetails(suite, { test, attempt, failure, error }) {
   byId('details-message').textContent = plainText(message).trim();
   byId('details-message').hidden = !message;
   byId('details-actions').hidden = !test || (test.status === 'skipped' && !failure);
-  byId('to-failure').hidden = !failure;
+  byId('to-failure').hidden = byId('to-cause').hidden = !failure;
 }

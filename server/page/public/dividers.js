@@ -27,5 +27,6 @@ function wireDivider(id, pane, property) {
 
 export function wireDividers() {
   wireDivider('divider', byId('overview'), '--overview-height');
+  wireDivider('why-divider', byId('tests'), '--tests-height');
   wireDivider('side-divider', byId('tests'), '--tests-width');
 }

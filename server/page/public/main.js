@@ -10,11 +10,14 @@ import { MOST_LINES } from './lines.js';
 import { Output } from './output.js';
 import { Clock } from './run.js';
 import { Selection } from './selection.js';
-import { showStatus } from './status.js';
+import { showNotice, showStatus } from './status.js';
 import { Suite } from './suite.js';
 import { showFindings, showHeading } from './summary.js';
 import { TestOutput } from './test-output.js';
 import { Travel } from './travel.js';
+import { Why } from './why.js';
+
+const detailOf = (/** @type {Event} */ event) => /** @type {CustomEvent} */ (event).detail;
 
 const address = location.host + location.pathname.replace(/\/[^/]*$/, '');
 byId('library').hidden = !recordingId;
@@ -38,6 +41,7 @@ const travel = new Travel(address, recording, {
   arrive(present) {
     output.showPresent(present.event, !cameFromOutput);
     cameFromOutput = false;
+    why.showPresent(present);
     selection.follow(present);
   },
 });
@@ -47,6 +51,12 @@ const output = new Output(lines, recording.clock, isCut, async (line) => {
   cameFromOutput = await travel.toLine(line);
 });
 const testOutput = new TestOutput(lines, travel, output);
-const selection = new Selection(recording, { travel, lanes, testOutput });
+const why = new Why(run, travel);
+const selection = new Selection(recording, { travel, lanes, testOutput, why });
 wireControls((method, params) => travel.ask(method, params));
 wireDividers();
+
+// devtools/server.js sends these.
+byId('devtools').addEventListener('ask-why', (event) => why.ofValue(detailOf(event)));
+byId('devtools').addEventListener('go-to', (event) => travel.toPoint(detailOf(event)));
+byId('devtools').addEventListener('notice', (event) => showNotice(detailOf(event)));

@@ -140,3 +140,10 @@ export function placeOf(point) {
 export function baseName(path) {
   return path.slice(path.lastIndexOf('/') + 1);
 }
+
+/** @param {string} url */
+export function scriptName(url) {
+  return baseName(url).replace(/(%[\dA-F]{2})+/gi, (bytes) =>
+    String(new URLSearchParams(`x=${bytes}`).get('x')),
+  );
+}

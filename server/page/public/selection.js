@@ -12,6 +12,7 @@ import { Tree } from './tree.js';
 /** @import { Suite, Test } from './suite.js' */
 /** @import { TestOutput } from './test-output.js' */
 /** @import { Travel } from './travel.js' */
+/** @import { Why } from './why.js' */
 
 /** @param {Subject} subject @returns {Choice | undefined} */
 function choiceOf(subject) {
@@ -36,17 +37,22 @@ export class Selection {
 
   /**
    * @param {{ run: Run, suite: Suite }} recording
-   * @param {{ travel: Travel, lanes: Lanes, testOutput: TestOutput }} panes
+   * @param {{ travel: Travel, lanes: Lanes, testOutput: TestOutput, why: Why }} panes
    */
   constructor({ run, suite }, panes) {
     this.#run = run;
     this.#suite = suite;
     this.#panes = panes;
     this.#tree = new Tree(suite, {
-      select: (subject) => this.#select(choiceOf(subject)),
+      select: (subject) => {
+        const choice = choiceOf(subject);
+        this.#select(choice);
+        if (choice) panes.why.select(choice.failure);
+      },
       choose: () => this.#go(),
     });
     byId('to-failure').addEventListener('click', () => this.#go());
+    byId('to-cause').addEventListener('click', () => panes.why.ofFailure(this.#choice.failure));
     byId('to-start').addEventListener('click', () => this.#goToEdge('start'));
     byId('to-end').addEventListener('click', () => this.#goToEdge('end'));
     byId('keep').addEventListener('click', () =>
@@ -66,6 +72,7 @@ export class Selection {
     const test = failure ? this.#suite.testOf(failure) : running;
     const here = test ?? failure;
     this.#tree.showPresent(here);
+    this.#panes.why.follow(failure, test?.failures.at(-1));
     if (!here || this.#kept || here === (selected ?? shown)) return;
     this.#select({ test, failure: failure ?? test?.failures.at(-1) });
     this.#tree.reveal(here);

@@ -2,7 +2,7 @@
 import { Connection } from './connection.js';
 import { showDirection } from './controls.js';
 import { recordingId } from './library/api.js';
-import { baseName, formatTime } from './run.js';
+import { formatTime, scriptName } from './run.js';
 import { clearNotice, showNotice, showStatus } from './status.js';
 
 /** @import { Line } from './lines.js' */
@@ -15,18 +15,11 @@ const ENDED = recordingId
 // One move may be several pieces of work, and the status should not flicker between them.
 const SETTLING_MS = 200;
 
-/** @param {string} url */
-function scriptName(url) {
-  return baseName(url).replace(/(%[\dA-F]{2})+/gi, (bytes) =>
-    String(new URLSearchParams(`x=${bytes}`).get('x')),
-  );
-}
-
 export class Travel {
   #run;
   #clock;
   #on;
-  #connection;
+  connection;
   #settling = 0;
   #hasEnded = false;
   #isGuess = false;
@@ -45,7 +38,7 @@ export class Travel {
     this.#run = run;
     this.#clock = clock;
     this.#on = on;
-    this.#connection = new Connection(address, {
+    this.connection = new Connection(address, {
       'TimeTravel.arrived': (present) => this.#arrive(present),
       'TimeTravel.progress': (place) => this.#showProgress(place),
       'TimeTravel.idle': () => (this.#settling = setTimeout(() => this.#rest(), SETTLING_MS)),
@@ -70,7 +63,7 @@ export class Travel {
    */
   ask(method, params, failing = '') {
     clearNotice();
-    return this.#connection.send(method, params).catch((error) => this.#refuse(failing, error));
+    return this.connection.send(method, params).catch((error) => this.#refuse(failing, error));
   }
 
   /** @param {string} point */
@@ -98,7 +91,7 @@ export class Travel {
         !thread && processes[process - 1].parent === place.process && firstEvent < place.event,
     );
     clearNotice();
-    this.#connection.send('TimeTravel.goToEvent', place).catch((error) => {
+    this.connection.send('TimeTravel.goToEvent', place).catch((error) => {
       if (!child || !error.message.includes('no inspector')) return this.#refuse('', error);
       return this.toEvent({ process: child.process, thread: 0, event: place.event });
     });

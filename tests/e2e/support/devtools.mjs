@@ -133,6 +133,18 @@ export class DevTools {
     return this.editor.textContent();
   }
 
+  /** The text of each line in view that is marked as having run in this call. */
+  async linesThatRan() {
+    const texts = await this.editor.locator('.cm-hasRun').allTextContents();
+    return texts.map((text) => text.trim());
+  }
+
+  /** Chooses an item in the context menu of `target`. */
+  async choose(target, item) {
+    await target.click({ button: 'right' });
+    await this.frame.getByRole('menuitem', { name: item }).click();
+  }
+
   /** The text of each entry that the console has in view. */
   entries() {
     return this.frame.locator('.console-message-text').allTextContents();
@@ -152,9 +164,9 @@ export function launchBrowser() {
 
 /**
  * Opens a page with a fresh profile until the test `t` ends. It has a Chromium of its own unless
- * it is given a `browser`. The other options are Playwright's.
+ * it is given a `browser`. The function `firstScript` runs before the page's own. The other options are Playwright's.
  */
-export async function openPage(t, url, { browser, ...options } = {}) {
+export async function openPage(t, url, { browser, firstScript, ...options } = {}) {
   const own = browser ? undefined : await launchBrowser();
   t.after(() => (own ?? page).close());
   const page = await (browser ?? own).newPage({
@@ -165,6 +177,7 @@ export async function openPage(t, url, { browser, ...options } = {}) {
   page.setDefaultTimeout(PATIENCE_MS);
   page.errors = [];
   page.on('pageerror', (error) => page.errors.push(error));
+  if (firstScript) await page.addInitScript(firstScript);
   await page.goto(url);
   return page;
 }

@@ -31,6 +31,18 @@ export class Timeline {
     return this.page.getByRole('treeitem', { name });
   }
 
+  /** The steps of the chain, once it is there. `place` such as "cart.js:6" picks some. */
+  steps(place = '') {
+    return this.page.locator('#chain:visible .step', { hasText: place });
+  }
+
+  /** Waits until the chain of `subject` is shown, and resolves to its summary. */
+  async chainOf(subject) {
+    await this.page.locator('#why-subject', { hasText: subject }).waitFor();
+    await this.steps().first().waitFor();
+    return this.page.locator('#chain-summary').textContent();
+  }
+
   lines() {
     return this.page.getByRole('option').allTextContents();
   }
@@ -51,10 +63,17 @@ export class Timeline {
   }
 }
 
-/** Serves a recording, and opens its page at the first pause. It takes `openPage`'s options too. */
-export async function openTimeline(t, file, { hash = '', ...options } = {}) {
+const closeChain = () => globalThis.sessionStorage.setItem('why-is-closed', 'true');
+
+/**
+ * Serves a recording, and opens its page at the first pause. A chain takes replays, so its pane is
+ * closed unless the test `wantsChain`. It takes `openPage`'s options too.
+ */
+export async function openTimeline(t, file, { hash = '', wantsChain, ...options } = {}) {
   const server = await serve(t, file, [], { env: { REPRISE_LOG: 'debugger' } });
-  const timeline = new Timeline(await openPage(t, server.timeline + hash, options));
+  const firstScript = wantsChain ? undefined : closeChain;
+  const page = await openPage(t, server.timeline + hash, { firstScript, ...options });
+  const timeline = new Timeline(page);
   await timeline.devtools.resumeButton.waitFor();
   await timeline.page.waitForURL(/#at=\d/);
   return Object.assign(timeline, { server });

@@ -7,9 +7,13 @@ const FIRST_SETTINGS = {
     { pattern: '/node_modules/|^node:' },
     { pattern: '^java:/(javax?|jdk|sun|junit|org/(junit|testng|gradle|apache/maven))/' },
   ],
+  'sidebar-position': 'right',
   'sources-panel-split-view-state': { vertical: { size: Math.min(420, shareOfWidth(0.22)) } },
   'sources-panel-navigator-split-view-state': {
-    vertical: { size: Math.min(240, shareOfWidth(0.13)) },
+    vertical: {
+      size: Math.min(240, shareOfWidth(0.13)),
+      showMode: parent.innerWidth < 1200 ? 'OnlyMain' : 'Both',
+    },
   },
 };
 

@@ -1,0 +1,1 @@
+job_sources = files('call_lines.c', 'exchanges.c', 'jobs.c', 'queue.c', 'why.c')
