@@ -28,6 +28,11 @@ test('why follows a value to the line that made it', async (t) => {
     });
   }
 
+  await t.test('a call with a spread, with a point in the middle of its statement', async () => {
+    const { step } = await explain('spread', 'results.spread');
+    assert.equal((await frameAt(file, step.point)).line, step.line);
+  });
+
   await t.test('a clock', async () => {
     assert.match((await explain('clock', 'results.clock + 1')).summary, /clock/);
   });

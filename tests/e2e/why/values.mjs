@@ -35,7 +35,8 @@ async function* relay() {
 }
 for await (const each of relay()) results.generators = each;
 
-const early = sleep(1).then(() => seed + 50); // promises
+const answer = () => seed + 50; // promises
+const early = sleep(1).then(answer);
 const [settled] = await Promise.all([early.catch(() => 0).finally(() => {})]);
 results.promises = settled;
 
@@ -53,7 +54,8 @@ runInNewContext('gc')();
 results.collected = moved.weight;
 
 function check(record, index) {
-  if (index === 150_000) record.flaw = seed + 100; // cold
+  if (index !== 150_000) return;
+  record.flaw = seed + 100; // cold
 }
 const height = seed + 90; // hot
 for (let index = 0; index < 300_000; index++) check(moved, index);
@@ -61,6 +63,14 @@ results.hot = height;
 results.cold = moved.flaw;
 
 results.clock = Date.now(); // clock
+
+const limits = [];
+const store = (...all) => limits.push(all[1]);
+store(
+  ...[0],
+  Math.abs(seed + 110), // spread
+);
+results.spread = limits[0];
 
 const settings = { port: 80 };
 delete settings.port; // failure

@@ -106,7 +106,7 @@ void calls_log(struct activation *frame, uint32_t callee, uint32_t name)
 static void take_arguments(struct activation *frame)
 {
     const struct instruction *at = frame->at;
-    unsigned next = 1, count = input_count(at);
+    unsigned next = !(at->traits & IS_GLOBAL), count = input_count(at);
     if (at->traits & HAS_RECEIVER)
         frame->call.receiver = register_input(frame, input_slot(at, next++));
     for (; next < count; next++) {
@@ -140,7 +140,7 @@ void calls_begin(struct activation *frame)
     const struct instruction *at = frame->at;
     struct callout *call = &frame->call;
     *call = (struct callout){.constructs = at->traits & CONSTRUCTS};
-    uint32_t callee = register_input(frame, *at->registers);
+    uint32_t callee = at->traits & IS_GLOBAL ? 0 : register_input(frame, *at->registers);
     if (at->name) { // It is GetIterator, whose one register is the receiver.
         call->culprit = object_in(callee) ? 0 : callee;
         call->receiver = callee;
@@ -150,7 +150,9 @@ void calls_begin(struct activation *frame)
         return;
     }
     take_arguments(frame);
-    v8_object target = frame->base[*at->registers];
+    v8_object target = at->traits & IS_GLOBAL
+                           ? *item_of(native_context_of(frame), (size_t)*at->numbers)
+                           : frame->base[*at->registers];
     call->culprit = is_function(&target) ? 0 : callee;
     for (v8_object last = 0, left = MOST_WRAPPERS; target != last && left; left--) {
         last = target;
@@ -184,6 +186,16 @@ uint32_t calls_log_result(struct activation *frame, struct flow_value value, uin
     return result;
 }
 
+// Loading a module is not input, and a function such as setTimeout() reads the clock for itself.
+static enum flow_source source_of_events(const char *name)
+{
+    if (self.last_event == EVENT_CLOCK || self.last_event == EVENT_DATE)
+        return strcmp(name, "uptime") == 0 ? SOURCE_CLOCK : SOURCE_NONE;
+    if (strcmp(name, "require") == 0)
+        return SOURCE_NONE;
+    return self.last_event == EVENT_RANDOM ? SOURCE_RANDOM : SOURCE_OUTSIDE;
+}
+
 // Gives the id of what a native function has changed, as its name or its events tell; or 0.
 static uint32_t changed_by_native(struct activation *frame)
 {
@@ -191,8 +203,8 @@ static uint32_t changed_by_native(struct activation *frame)
     const char *name = flow_log_text_at(flow_log_at(call->operation)->name);
     v8_object receiver = heap_object_in(call->receiver);
     bool writes = strstr(name, "write") || strstr(name, "Write");
-    if (!call->source && call->event != current_event() && strcmp(name, "require") != 0)
-        call->source = strcmp(name, "uptime") == 0 ? SOURCE_CLOCK : SOURCE_OUTSIDE;
+    if (!call->source && call->event != current_event())
+        call->source = source_of_events(name);
     if (call->source)
         return writes ? 0 : buffer_among_arguments(frame);
     if (!strncmp(name, "copy", strlen("copy")) || !strncmp(name, "_copy", strlen("_copy"))) {

@@ -86,8 +86,7 @@ uint32_t members_read_element(struct activation *frame, uint32_t array, uint32_t
 
 v8_object members_global(const struct activation *frame)
 {
-    v8_object native_context = *field_of(map_of(frame->base[CONTEXT_SLOT]), MAP_CONSTRUCTOR);
-    return *item_of(native_context, CONTEXT_GLOBAL_PROXY);
+    return *item_of(native_context_of(frame), CONTEXT_GLOBAL_PROXY);
 }
 
 // The operands are left as the arguments of an accessor.

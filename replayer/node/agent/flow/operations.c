@@ -2,8 +2,9 @@
 #include "replayer/node/agent/flow/state.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
-enum { CHUNK_SIZE = 1 << 20 };
+enum { CHUNK_SIZE = 1 << 20, MOST_UNPLACED = 64 };
 
 static struct flow_stretch stretch;
 static bool is_stretch_new = true;
@@ -54,12 +55,29 @@ static void begin_stretch(void)
 }
 
 // A statement that spans lines may have had its last position on another line.
-static uint64_t time_in(const struct activation *frame)
+static uint64_t time_in(struct activation *frame)
 {
     int32_t line = frame->at->line;
-    bool is_statement_nearer = frame->position.line != line && frame->statement.line == line;
-    return is_statement_nearer && frame->statement.time ? frame->statement.time
-                                                        : frame->position.time;
+    if (frame->position.time && frame->position.line == line)
+        return frame->position.time;
+    if (frame->statement.time && frame->statement.line == line)
+        return frame->statement.time;
+    frame->unplaced = frame->unplaced ?: flow_log_count();
+    return frame->position.time;
+}
+
+void log_position(struct activation *frame)
+{
+    const struct traced_function *function = frame->function;
+    uint32_t end = MIN(flow_log_count(), frame->unplaced + MOST_UNPLACED);
+    for (uint32_t at = frame->unplaced; at && at < end; at++) {
+        struct flow_operation *operation = flow_log_at(at);
+        if (operation->frame == frame->enter && operation->kind != FLOW_ENTER &&
+            function->instructions[operation->site - function->first_site].line ==
+                frame->position.line)
+            operation->time = frame->position.time;
+    }
+    frame->unplaced = 0;
 }
 
 uint32_t log_operation(struct activation *frame, struct flow_operation operation,

@@ -89,6 +89,7 @@ struct activation {
     struct instruction *at; // or NULL
     bool has_begun;
     struct hit position, statement; // the last of each
+    uint32_t unplaced;              // the first operation since then that is on neither's line
 
     // These belong to the instruction under way.
     uint32_t operands[MOST_OPERANDS], operand_count;
@@ -106,6 +107,11 @@ struct activation {
 static inline uint32_t *shadow_at(struct activation *frame, int32_t slot)
 {
     return &frame->shadows[slot - frame->function->lowest_slot];
+}
+
+static inline v8_object native_context_of(const struct activation *frame)
+{
+    return *field_of(map_of(frame->base[CONTEXT_SLOT]), MAP_CONSTRUCTOR);
 }
 
 static inline uint32_t site_of(const struct activation *frame, const struct instruction *at)
@@ -152,6 +158,9 @@ uint32_t log_read(struct activation *frame, struct member member, struct flow_va
 uint32_t log_write(struct activation *frame, struct member member, uint32_t same);
 uint32_t log_unexplained_write(struct activation *frame, struct member member,
                                struct flow_value value);
+
+// Gives the frame's new position to the operations before it that had none on their line.
+void log_position(struct activation *frame);
 
 // These give a shadow, which is a new FLOW_UNSEEN if there was none.
 uint32_t register_input(struct activation *frame, int32_t slot);

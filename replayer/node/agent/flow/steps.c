@@ -209,6 +209,8 @@ static void move_to(struct activation *frame, struct instruction *next)
     next->last_block = block;
     union flow_time time = {.loose_hash = next->loose_hash, .index = next->hits, .block = block};
     frame->position = (struct hit){.time = time.bits, .line = next->line};
+    if (frame->unplaced)
+        log_position(frame);
     if (!next->is_statement)
         return;
     frame->statement = frame->position;
