@@ -8,6 +8,7 @@ import { contract } from './support/contract.mjs';
 import { askForLines } from './support/questions.mjs';
 import { recordProject } from './support/record.mjs';
 import { OWN_RUNNER } from './support/runners.mjs';
+import { RESUME } from './support/travel.mjs';
 
 /** A line that ends in `// 3x` must have 3 hits, and one that ends in `// never` has no code. */
 function assertAsCommented(lines, least) {
@@ -40,6 +41,33 @@ contract('source keeps its counts to one test', async (t, runtime) => {
     lines.map(({ hits }) => hits),
     [1, 0, 1],
   );
+});
+
+contract('the lines of a call are those of that call alone', async (t, runtime) => {
+  const client = await runtime.debug(t, { program: 'Counts' });
+  const marksOfCall = async (frame = 0) => {
+    const { callFrameId } = client.pause.callFrames[frame];
+    const { lines, isPartial } = await client.send('TimeTravel.getLinesOfCall', { callFrameId });
+    const marks = lines.map(({ url, lineNumber }) => runtime.markOf(url, lineNumber + 1));
+    return [...marks.filter((mark) => !mark.includes(':')), ...(isPartial ? ['…'] : [])].join(' ');
+  };
+
+  const { remove } = await client.breakAt('named');
+  const calls = [];
+  for (let i = 0; i < 3; i++) {
+    await client.move(RESUME);
+    calls.push(await marksOfCall());
+  }
+  assert.deepEqual(calls, [
+    'begins waits minus',
+    'begins waits minus',
+    'begins waits recurses plus',
+  ]);
+  await remove();
+
+  await client.runTo('spun');
+  assert.equal(await marksOfCall(), '100000x …');
+  assert.match(await marksOfCall(1), /^(1x )?3x 2x 1x 1x 3x 1x 1x$/);
 });
 
 const FILES = {
