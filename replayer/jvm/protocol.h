@@ -127,6 +127,7 @@ struct jvm_query {
 // A field or an element of some object.
 struct jvm_slot {
     uint64_t class, object_size; // of the object
+    uint64_t field;              // its id, if it is one
     uint64_t offset;
     uint32_t size;
     int32_t index; // of an element
@@ -178,30 +179,33 @@ enum jvm_request_type {
     JVM_REQUEST_THROWS,  // runs to the end, and reports the ORIGIN of each throwable
     JVM_REQUEST_SENDS,   // with a `struct sought` and the user's files; runs to `run.until`, and
                          // reports each SEND
-    JVM_REQUEST_SAMPLE,  // runs to `run.until`, and reports SAMPLEs and clock samples
-    JVM_REQUEST_PATH,    // with a `struct jvm_following` and the user's files; runs to `run.until`
-                         // at most, and reports its PATH
-    JVM_REQUEST_FLOW,    // from the start, with a `struct jvm_flow` and the user's files; logs a
-                         // flow, and parks at its end
+    JVM_REQUEST_LIST_THROWS, // with the user's files; runs to the end, and reports each THROWN
+    JVM_REQUEST_SAMPLE,      // runs to `run.until`, and reports SAMPLEs and clock samples
+    JVM_REQUEST_PATH, // with a `struct jvm_following` and the user's files; runs to `run.until`
+                      // at most, and reports its PATH
+    JVM_REQUEST_FLOW, // from the start, with a `struct jvm_flow` and the user's files; logs a
+                      // flow, and parks at its end
 
     // With a `struct jvm_counting`, from the start; runs to `run.until`, and reports each SITE and
     // their HITS. Without data it goes on, and counts again the sites that have had enough.
     JVM_REQUEST_COUNT,
 
     // The rest do not run the program, and RESPONSE_DONE follows their answers.
-    JVM_REQUEST_PROBE,       // with a file, a condition and expressions; the next scan probes
-                             // `probe.line`
-    JVM_REQUEST_FOCUS,       // treats `thread` as the one that ran last
-    JVM_REQUEST_TIME,        // later runs report clock samples
-    JVM_REQUEST_LIMIT_DEPTH, // later hits count no more frames than `deepest`
-    JVM_REQUEST_CLASSIFY,    // with the ids of classes, for the `struct supertypes` of later hits
-    JVM_REQUEST_CARRY,       // with data; `inspect.command` is an `enum carry_command`
-    JVM_REQUEST_NUMBER,      // with a slot; numbers the objects that could be its own
-    JVM_REQUEST_NUMBER_NEW,  // also those that are made before `run.until`
-    JVM_REQUEST_FOLLOW,      // the object whose number is `index`
-    JVM_REQUEST_WATCH,       // with a `struct jvm_watch` and keys; watches that object's slot
-    JVM_REQUEST_CHANGES,     // gives the CHANGES so far
-    JVM_REQUEST_END_WATCH,   // gives the KEYS of the writers, and the CHANGES
+    JVM_REQUEST_PROBE,         // with a file, a condition and expressions; the next scan probes
+                               // `probe.line`
+    JVM_REQUEST_LIST_CHANGES,  // with a `struct jvm_change_listing`; later runs report each CHANGED
+    JVM_REQUEST_FLUSH_CHANGES, // gives the last of those
+    JVM_REQUEST_FOCUS,         // treats `thread` as the one that ran last
+    JVM_REQUEST_TIME,          // later runs report clock samples
+    JVM_REQUEST_LIMIT_DEPTH,   // later hits count no more frames than `deepest`
+    JVM_REQUEST_CLASSIFY,      // with the ids of classes, for the `struct supertypes` of later hits
+    JVM_REQUEST_CARRY,         // with data; `inspect.command` is an `enum carry_command`
+    JVM_REQUEST_NUMBER,        // with a slot; numbers the objects that could be its own
+    JVM_REQUEST_NUMBER_NEW,    // also those that are made before `run.until`
+    JVM_REQUEST_FOLLOW,        // the object whose number is `index`
+    JVM_REQUEST_WATCH,         // with a `struct jvm_watch` and keys; watches that object's slot
+    JVM_REQUEST_CHANGES,       // gives the CHANGES so far
+    JVM_REQUEST_END_WATCH,     // gives the KEYS of the writers, and the CHANGES
 
     // After one of these the process cannot run. `inspect.generation` numbers the objects in their
     // answers.
@@ -257,11 +261,13 @@ enum jvm_response_type {
     JVM_RESPONSE_VALUE,   // its name, its type and its text; `value`
     JVM_RESPONSE_FAULT,   // the reason
     JVM_RESPONSE_SEND,    // a `struct jvm_send`
-    JVM_RESPONSE_SAMPLE,  // methods, the innermost first; `nanoseconds`
-    JVM_RESPONSE_CALL,    // a `struct jvm_call`, the function, its file, the thread, the arguments
-    JVM_RESPONSE_RETURN,  // the value; `returned`, which has the thread's tid
-    JVM_RESPONSE_UNWIND,  // the same for what the call threw
-    JVM_RESPONSE_WRITE,   // the bytes that the program wrote; `console`
+    JVM_RESPONSE_CHANGED, // see listings.h for these two
+    JVM_RESPONSE_THROWN,
+    JVM_RESPONSE_SAMPLE, // methods, the innermost first; `nanoseconds`
+    JVM_RESPONSE_CALL,   // a `struct jvm_call`, the function, its file, the thread, the arguments
+    JVM_RESPONSE_RETURN, // the value; `returned`, which has the thread's tid
+    JVM_RESPONSE_UNWIND, // the same for what the call threw
+    JVM_RESPONSE_WRITE,  // the bytes that the program wrote; `console`
 };
 
 enum stack_detail {

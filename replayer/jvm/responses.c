@@ -2,7 +2,7 @@
 #include "replayer/process/responses.h"
 
 #include "base/memory.h"
-#include "replayer/jvm/protocol.h"
+#include "replayer/jvm/listings.h"
 #include "replayer/jvm/runtime.h"
 #include "replayer/process/counting.h"
 #include "replayer/process/sought.h"
@@ -96,6 +96,8 @@ static const struct response_shape shapes[] = {
     [JVM_RESPONSE_VALUE] = {.tail = TAIL_TEXTS, .least_texts = 3},
     [JVM_RESPONSE_FAULT] = {.tail = TAIL_TEXTS, .least_texts = 1},
     [JVM_RESPONSE_SEND] = {.head = sizeof(struct jvm_send), .tail = TAIL_NONE, .check = check_send},
+    [JVM_RESPONSE_CHANGED] = {.head = sizeof(struct jvm_listed_change), .tail = TAIL_TEXTS},
+    [JVM_RESPONSE_THROWN] = {.head = sizeof(struct jvm_listed_throw), .tail = TAIL_TEXTS},
     [JVM_RESPONSE_SAMPLE] = {.tail = TAIL_WORDS},
     [JVM_RESPONSE_CALL] = {.head = sizeof(struct jvm_call), .tail = TAIL_TEXTS, .least_texts = 3},
     [JVM_RESPONSE_RETURN] = {.tail = TAIL_TEXTS, .least_texts = 1},

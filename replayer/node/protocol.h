@@ -69,6 +69,9 @@ enum node_request_type {
     // is an `enum scan`.
     REQUEST_SCAN,
 
+    REQUEST_LIST_CHANGES, // with a `struct change_listing`; reports each LISTED_CHANGE, and parks
+    REQUEST_LIST_THROWS,  // from the start, runs to the end, and reports each THROW and its FATE
+
     REQUEST_FOLLOW, // with a `struct call_query`; reports the call's history, and STOPPED
 
     // From the start, these run to the end. They report each new FUNCTION, with a DONE that waits
@@ -348,6 +351,9 @@ enum node_response_type {
     RESPONSE_WATCH_TARGET,
     RESPONSE_CHANGE, // by position `change.index` of its block, or if that is END_OF_TIME,
                      // somewhere in it
+    RESPONSE_LISTED_CHANGE,
+    RESPONSE_THROW,
+    RESPONSE_THROWS_FATE, // `fate`, which a later one for that throw replaces
     RESPONSE_CONSOLE_ENTRY,
     RESPONSE_INSPECTOR,
     RESPONSE_VARIABLE, // with a name and a preview, each with a NUL

@@ -2,6 +2,7 @@
 #include "replayer/process/responses.h"
 
 #include "base/memory.h"
+#include "replayer/node/listings.h"
 #include "replayer/node/protocol.h"
 #include "replayer/node/runtime.h"
 #include "replayer/process/counting.h"
@@ -101,6 +102,11 @@ static const struct response_shape shapes[] = {
     [RESPONSE_LOCAL] = {.head = sizeof(struct local), .tail = TAIL_NONE},
     [RESPONSE_WATCH_TARGET] = {.head = sizeof(struct watch_target), .tail = TAIL_NONE},
     [RESPONSE_CHANGE] = {.tail = TAIL_NONE},
+    [RESPONSE_LISTED_CHANGE] = {.head = sizeof(struct listed_change),
+                                .tail = TAIL_TEXTS,
+                                .least_texts = 1},
+    [RESPONSE_THROW] = {.head = sizeof(struct listed_throw), .tail = TAIL_TEXTS, .least_texts = 1},
+    [RESPONSE_THROWS_FATE] = {.tail = TAIL_NONE},
     [RESPONSE_CONSOLE_ENTRY] = {.head = sizeof(struct console_header),
                                 .tail = TAIL_BYTES,
                                 .check = check_console_header},

@@ -202,6 +202,9 @@ struct message {
             uint64_t thread, nanoseconds;
         } returned;
         struct {
+            uint64_t number, is_uncaught;
+        } fate;
+        struct {
             uint64_t breakpoint;
             uint32_t stops, line;
         } condition;

@@ -5,6 +5,8 @@ queries = [
   'tests',
   'why',
   'eval',
+  'changes',
+  'exceptions',
   'log',
   'source',
   'stack',

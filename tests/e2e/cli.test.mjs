@@ -10,7 +10,8 @@ import { recordSource, withoutSummary } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
 
 const COMMANDS = `record replay verify debug dap mcp info doctor pack redact serve push
-  tests why eval log source stack trace profile heap network traffic diff`.split(/\s+/);
+  tests why eval changes exceptions log source stack trace
+  profile heap network traffic diff`.split(/\s+/);
 const NOBODY = 65534;
 
 // Offsets in the header of an SQLite file.

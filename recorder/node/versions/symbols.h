@@ -524,6 +524,8 @@
         OR "_ZN2v88internal18SharedFunctionInfo9DebugNameEPNS0_7IsolateENS0_12DirectHandleIS1_EE") \
     USED(script_location, "_ZNK2v85debug6Script17GetSourceLocationEi") \
     USED(returned_value, "_ZN2v88internal5Debug19return_value_handleEv") \
+    HOOKED(trigger_uncaught, "_ZN4node6errors24TriggerUncaughtExceptionEPN2v87IsolateENS1_5LocalINS1_5ValueEEENS4_INS1_7MessageEEEb", .optional = true) \
+    HOOKED(note_rejection, "_ZN4node21PromiseRejectCallbackEN2v820PromiseRejectMessageE", .optional = true) \
     HOOKED(unwind_stack, "_ZN2v88internal7Isolate20UnwindAndFindHandlerEv") \
     HOOKED(resolve_promise, "_ZN2v88internal22Runtime_ResolvePromiseEiPmPNS0_7IsolateE") \
     HOOKED(reject_promise, "_ZN2v88internal21Runtime_RejectPromiseEiPmPNS0_7IsolateE") \

@@ -30,6 +30,8 @@
 #define FLAGS_NO_TURBOFAN "--no-turbofan --no-use-osr"
 #define FLAGS_NO_INLINING "--no-turbo-inlining"
 
+#define FLAGS_NO_INLINING "--no-turbo-inlining"
+
 // With these, the compilers allocate every object on the heap, and each by itself.
 #define FLAGS_PLAIN_ALLOCATION "--no-turbo-escape --no-turbo-allocation-folding"
 #define FLAGS_PLAIN_ALLOCATION_IN_MAGLEV                                                           \

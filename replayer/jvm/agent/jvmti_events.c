@@ -3,6 +3,7 @@
 #include "recorder/jvm/agent/internals.h"
 #include "replayer/jvm/agent/coverage.h"
 #include "replayer/jvm/agent/first_versions.h"
+#include "replayer/jvm/agent/listings.h"
 #include "replayer/jvm/agent/sends.h"
 #include "replayer/jvm/agent/watched_keys.h"
 
@@ -167,6 +168,7 @@ static void on_breakpoint(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jm
     if (following)
         follower_note_breakpoint(jni, thread, (jvmtiFrameInfo){method, index},
                                  details.point.ordinal);
+    changes_note_breakpoint(jni, thread, (jvmtiFrameInfo){method, index}, details.point);
     details.meets_probe = probes_run(jni, thread, (jvmtiFrameInfo){method, index}, details.point);
     if (note_hit(details, thread, method, index))
         park(jni);
@@ -224,6 +226,9 @@ static void on_throw(jvmtiEnv *environment, JNIEnv *jni, jthread thread, jmethod
     uint64_t key = key_at(KEY_THROW, method, index);
     if (tracing)
         tracer_note_throw(jni, thrown);
+    changes_note_throw(thread, catcher);
+    if (throws_are_listed())
+        throws_note(jni, thread, thrown, catcher, hits_count(key));
     if (origin_mode)
         origins_note_throw(jni, thread, thrown, hits_count(key));
     if (flowing) {

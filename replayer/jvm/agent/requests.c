@@ -8,6 +8,7 @@
 #include "replayer/jvm/agent/coverage.h"
 #include "replayer/jvm/agent/debugger.h"
 #include "replayer/jvm/agent/http_hooks.h"
+#include "replayer/jvm/agent/listings.h"
 #include "replayer/jvm/agent/sends.h"
 
 enum { NS_PER_MS = 1000000, LOCAL_REFERENCES = 256 };
@@ -50,6 +51,12 @@ static void answer(JNIEnv *jni, struct message request, const void *data)
     case JVM_REQUEST_PROBE:
         probes_add((int)request.probe.line, request.probe.breakpoint, request.probe.wants_json,
                    data);
+        break;
+    case JVM_REQUEST_LIST_CHANGES:
+        changes_start_listing(jni, data, request.size);
+        break;
+    case JVM_REQUEST_FLUSH_CHANGES:
+        changes_flush(jni);
         break;
     case JVM_REQUEST_FOCUS:
         if (request.thread < MOST_PROGRAM_THREADS && thread_numbered((int)request.thread))
@@ -146,6 +153,7 @@ void note_event(uint64_t sequence)
     JNIEnv *jni = sampled_jni;
     watchpoints_note_event();
     coverage_note_event(sequence);
+    changes_note_event();
     present_event = sequence;
     present_thread = self.id;
     sampled_jni = NULL;
@@ -315,6 +323,8 @@ static void start_running(JNIEnv *jni, struct message request, const void *data)
         origins_watch_errors(jni, request.type == JVM_REQUEST_EXPLAIN);
     else if (request.type == JVM_REQUEST_THROWS)
         origins_watch_all();
+    else if (request.type == JVM_REQUEST_LIST_THROWS)
+        throws_start(data, request.size);
     else if (request.type == JVM_REQUEST_SENDS)
         jvm_sends_start(jni, data, request.size);
     else if (request.type == JVM_REQUEST_COUNT)

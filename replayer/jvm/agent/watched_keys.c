@@ -3,6 +3,7 @@
 #include "recorder/jvm/agent/bytecodes.h"
 #include "replayer/jvm/agent/coverage.h"
 #include "replayer/jvm/agent/first_versions.h"
+#include "replayer/jvm/agent/listings.h"
 
 #include <stdlib.h>
 
@@ -100,6 +101,7 @@ void watched_keys_bind_class(jclass class)
             watch_in_class(class, id, watched[i]);
     probes_bind_class(class);
     coverage_watch_class(class);
+    changes_watch_class(class);
     follower_watch_class(class);
     flow_watch_class(class);
     tracer_watch_class(class);

@@ -18,6 +18,10 @@ json_t *jvm_query_stack(const struct query_scope *scope, struct target *target, 
 
 json_t *jvm_query_diff(const struct query_scope *passing, const struct query_scope *failing,
                        const struct diff_options *options, struct error *error);
+bool jvm_query_changes(const struct query_scope *scope, struct target *target,
+                       const struct change_options *options, struct error *error);
+bool jvm_query_throws(const struct query_scope *scope, const struct throw_options *options,
+                      struct error *error);
 bool jvm_query_evaluate(struct target *target, const struct evaluation *evaluation,
                         struct evaluated *evaluated, struct error *error);
 bool jvm_query_flow(struct target *target, const struct flow_options *options, struct flow *flow,

@@ -42,6 +42,8 @@ const struct query_ops jvm_query_ops = {
 
     .stack = jvm_query_stack,
     .heap = jvm_query_heap,
+    .changes = jvm_query_changes,
+    .throws = jvm_query_throws,
     .evaluate = jvm_query_evaluate,
     .flow = jvm_query_flow,
     .flow_point = jvm_query_flow_point,

@@ -291,3 +291,16 @@ bool jvm_find_change(struct history *history, struct jvm_change_search search,
     free(searcher.writers.items);
     return fine;
 }
+
+struct replica *jvm_follow_from_start(struct history *history,
+                                      const struct jvm_watch_target *target, struct error *error)
+{
+    struct range all = {.from = history_start(history), .until = target->anchor};
+    if (jvm_watch_target_is_variable(target))
+        return history_visit(history, (struct jvm_point){.event = all.from}, error);
+    struct searcher searcher = {.history = history, .search.target = target, .error = error};
+    if (find_object(&searcher, all))
+        return searcher.base;
+    replica_free(searcher.base);
+    return NULL;
+}

@@ -51,6 +51,10 @@ struct jvm_change {
 bool jvm_find_change(struct history *history, struct jvm_change_search search,
                      struct jvm_change *found, struct error *error);
 
+// Gives a copy at the start of the run, which follows the target's object if it has one.
+struct replica *jvm_follow_from_start(struct history *history,
+                                      const struct jvm_watch_target *target, struct error *error);
+
 // Goes back from the anchor, and follows a value that a collection has moved from slot to slot.
 bool jvm_find_last_change(struct history *history, const struct jvm_watch_target *target,
                           struct jvm_change *found, struct error *error);

@@ -178,6 +178,7 @@ void stop_visiting(void)
     if (mode != MODE_WALK)
         return;
     mode = MODE_IDLE;
+    only_user = selective = false;
     stop_watching_calls();
     clear_stepping(debug_of(debugged));
 }

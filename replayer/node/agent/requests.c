@@ -7,6 +7,7 @@
 #include "replayer/node/agent/endings.h"
 #include "replayer/node/agent/exception_guard.h"
 #include "replayer/node/agent/http_probes.h"
+#include "replayer/node/agent/listings.h"
 #include "replayer/node/agent/log_calls.h"
 
 struct isolate *debugged;
@@ -16,8 +17,8 @@ static bool answer(struct message request, const void *data)
 {
     HANDLE_SCOPE(debugged);
     if (!inspector_session() &&
-        (request.type == REQUEST_COUNT_STATEMENTS || request.type == REQUEST_TRACE_CALLS ||
-         request.type == REQUEST_TRACE_PATH))
+        (request.type == REQUEST_COUNT_STATEMENTS || request.type == REQUEST_LIST_THROWS ||
+         request.type == REQUEST_TRACE_CALLS || request.type == REQUEST_TRACE_PATH))
         respond_and_exit(RESPONSE_ENDED); // It runs none of the user's code.
     if (request.type != REQUEST_RUN_NEAR && request.type != REQUEST_RUN_SEGMENT)
         inspector_require();
@@ -90,6 +91,12 @@ static void resume_as_requested(struct message request, const void *data)
         break;
     case REQUEST_RUN_TO_ENTRY:
         run_to_console_entry(request.index);
+        break;
+    case REQUEST_LIST_CHANGES:
+        changes_list(data);
+        break;
+    case REQUEST_LIST_THROWS:
+        throws_list();
         break;
     case REQUEST_FOLLOW:
         follow_call(data);

@@ -4,6 +4,7 @@
 #include "recorder/syscalls/map.h"
 #include "replayer/agent/stopwatch.h"
 #include "replayer/node/agent/chosen.h"
+#include "replayer/node/agent/listings.h"
 #include "replayer/node/agent/previews.h"
 
 #include <stdlib.h>
@@ -174,7 +175,9 @@ static const char *text_of_thrown(v8_object exception)
 
 NODE_HOOK(v8_object, unwind_stack, struct isolate *isolate)
 {
+    throws_before_unwinding(isolate);
     v8_object exception = real_unwind_stack(isolate);
+    throws_after_unwinding(isolate, exception);
     flow_note_unwinding(exception);
     while (stack && isolate == debugged &&
            (uintptr_t)stack->base < *isolate_word(isolate, layout.isolate_handler_stack)) {

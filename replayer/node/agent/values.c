@@ -1,10 +1,14 @@
 #include "replayer/node/agent/values.h"
 
+#include "recorder/node/versions/v8_bytecode.h"
 #include "replayer/node/agent/debugger.h"
 
 #include <string.h>
 
 NODE_FUNCTION(bool, same_value, v8_object, v8_object);
+NODE_FUNCTION(bool, is_object, v8_handle);
+NODE_FUNCTION(bool, is_bigint, v8_handle);
+NODE_FUNCTION(bool, is_symbol, v8_handle);
 NODE_FUNCTION(v8_handle, make_number, struct isolate *, double);
 
 static const struct value absent = {.kind = VALUE_ABSENT}, computed = {.kind = VALUE_COMPUTED};
@@ -250,4 +254,14 @@ bool keep_value(struct kept_value *kept, struct value value)
     *kept = (struct kept_value){
         value, value.kind == VALUE_OBJECT ? v8_global(debugged, &value.content) : NULL};
     return true;
+}
+
+bool is_programs_value(v8_object object)
+{
+    const v8_object *roots = v8_undefined(debugged);
+    if (is_smi(object) || object == roots[0] || object == roots[NULL_AFTER_UNDEFINED] ||
+        object == roots[TRUE_AFTER_UNDEFINED] || object == roots[FALSE_AFTER_UNDEFINED])
+        return true;
+    return is_string(object) || type_of(object) == HEAP_NUMBER_TYPE || is_object(&object) ||
+           is_bigint(&object) || is_symbol(&object);
 }

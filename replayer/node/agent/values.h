@@ -45,6 +45,10 @@ size_t own_symbols(v8_object object, v8_object *symbols, size_t most);
 
 struct value value_of(v8_object object);
 v8_handle handle_of(struct value value); // It calls V8, and gives NULL if there is no value.
+
+// Says whether a program can have that value. V8 also has markers of its own.
+bool is_programs_value(v8_object object);
+
 bool are_same(struct value a, struct value b);
 
 // A value that survives garbage collections. It starts zeroed, which is VALUE_UNBORN.

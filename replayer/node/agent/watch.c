@@ -3,6 +3,7 @@
 #include "recorder/syscalls/clocks.h"
 #include "replayer/node/agent/debugger.h"
 #include "replayer/node/agent/identity.h"
+#include "replayer/node/agent/listings.h"
 #include "replayer/node/agent/watch_targets.h"
 
 static struct lookup lookup;
@@ -12,6 +13,8 @@ static uint64_t last_block; // 0 unless a value is being watched
 static struct moment change, after, up_to;
 static bool wants_first, is_thorough;
 static bool has_changed; // since the last look()
+
+static bool is_foreign; // see `struct tracked_change`
 
 static void forget_addresses(void)
 {
@@ -90,9 +93,12 @@ __attribute__((noinline)) static void finish_block(struct moment moment)
 
 static void after_block(v8_object closure, bool begins_call)
 {
-    (void)closure, (void)begins_call;
-    if (is_stale() || current_block() + 1 == last_block)
-        finish_block((struct moment){current_block(), END_OF_TIME});
+    if (!is_stale() && current_block() + 1 != last_block)
+        return;
+    struct moment before = change;
+    finish_block((struct moment){current_block(), END_OF_TIME});
+    if (!same_moment(before, change))
+        is_foreign = begins_call || !OUTSIDE(statements_own_function(closure));
 }
 
 // What changed after a block's last position shows at the next block's first.
@@ -110,6 +116,20 @@ void watch_at(struct moment moment, enum position_kind kind)
         look(moment);
     if (last_block && !is_before(moment, up_to))
         finish();
+}
+
+struct tracked_change watch_take_change(struct moment now)
+{
+    struct moment before = change;
+    if (last_block && is_stale())
+        look(now);
+    if (!change.block)
+        return (struct tracked_change){0};
+    struct tracked_change taken = {.block = change.block,
+                                   .is_foreign = is_foreign && same_moment(before, change),
+                                   .value = look_up(&lookup)};
+    change = (struct moment){0};
+    return taken;
 }
 
 void watch_positions(void)

@@ -6,6 +6,10 @@
 
 json_t *node_query_stack(const struct query_scope *scope, struct target *target, bool is_ending,
                          struct error *error);
+bool node_query_changes(const struct query_scope *scope, struct target *target,
+                        const struct change_options *options, struct error *error);
+bool node_query_throws(const struct query_scope *scope, const struct throw_options *options,
+                       struct error *error);
 bool node_query_evaluate(struct target *target, const struct evaluation *evaluation,
                          struct evaluated *evaluated, struct error *error);
 bool node_query_heap(struct target *target, struct class_counts *counts, FILE *snapshot,

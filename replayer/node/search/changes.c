@@ -39,6 +39,17 @@ bool cursor_can_follow(struct cursor *cursor, const struct cursor_watchpoint *wa
     return classify(cursor, &(struct watched_value){.watchpoint = watchpoint}, error);
 }
 
+bool cursor_list_changes(struct cursor *cursor, const struct cursor_watchpoint *watchpoint,
+                         struct observer observer, struct error *error)
+{
+    struct watched_value value = {.watchpoint = watchpoint};
+    if (!classify(cursor, &value, error))
+        return false;
+    return value.query.local.offset
+               ? listings_follow_local(cursor, &value.query, observer, error)
+               : heap_watch_list(cursor, watchpoint, value.target, observer, error);
+}
+
 static bool follow_local(struct cursor *cursor, struct call_query query,
                          struct change_search search, struct call_history *history,
                          struct error *error)

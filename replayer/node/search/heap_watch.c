@@ -25,8 +25,10 @@ struct heap_search {
 
     uint64_t from, until; // the window
     bool each_position, is_thorough;
+    bool wants_block; // of a change, and not its position
     uint64_t margin, clock;
     struct answer change;
+    const struct observer *lister; // gets every change from the window's start on; or NULL
 };
 
 bool heap_watch_resolve(struct replica *copy, const struct cursor_watchpoint *watchpoint,
@@ -80,10 +82,31 @@ static enum outcome run_to(struct heap_search *heap, struct replica *copy, uint6
         heap, copy, (struct message){.type = REQUEST_RUN_EXACT, .run_exact.until = block}, error);
 }
 
+// The object is made in the first blocks if it is not there yet, so only those must be alike.
+static enum outcome run_listing_copy(struct heap_search *heap, struct replica *copy, bool watches,
+                                     bool *late, struct error *error)
+{
+    enum { BLOCKS_ALIKE = 64 };
+    struct change_listing listing = {.anchor = heap->watchpoint->anchor.moment};
+    struct observer observer = watches ? *heap->lister : (struct observer){0};
+    if (!listings_walk(copy, listing, MIN(heap->from + BLOCKS_ALIKE, listing.anchor.block),
+                       observer, error))
+        return OUTCOME_FAILED;
+    enum outcome outcome =
+        watches ? OUTCOME_PARKED : run_to(heap, copy, listing.anchor.block, late, error);
+    if (outcome != OUTCOME_PARKED)
+        return outcome;
+    if (!listings_walk_to_anchor(copy, listing, observer, error))
+        return OUTCOME_FAILED;
+    return watches ? OUTCOME_STOPPED : OUTCOME_PARKED;
+}
+
 // Both copies get the same requests up to the anchor's block, in which both look at every position.
 static enum outcome run_copy(struct heap_search *heap, struct replica *copy, bool watches,
                              bool *late, struct error *error)
 {
+    if (heap->lister)
+        return run_listing_copy(heap, copy, watches, late, error);
     struct moment anchor = heap->watchpoint->anchor.moment;
     enum outcome outcome = OUTCOME_PARKED;
     if (heap->each_position && heap->from < anchor.block)
@@ -161,7 +184,7 @@ static bool watch_window(struct heap_search *heap, uint64_t from, uint64_t until
                            .index = heap->change.response.change.index};
     bool plausible = heap->change.given && found.block >= from && found.block <= until;
     *change = plausible ? found : (struct moment){0};
-    if (!fine || change->index != END_OF_TIME || each_position)
+    if (!fine || change->index != END_OF_TIME || each_position || heap->wants_block)
         return fine;
     return watch_window(heap, change->block, change->block + 1, true, change, error);
 }
@@ -213,4 +236,26 @@ bool heap_watch_search(struct cursor *cursor, const struct cursor_watchpoint *wa
     if (is_before(search.up_to, *change) || !is_before(search.after, *change))
         *change = (struct moment){0};
     return true;
+}
+
+// To look at each of the user's positions is slow, so that begins shortly before the first change.
+bool heap_watch_list(struct cursor *cursor, const struct cursor_watchpoint *watchpoint,
+                     struct watch_target target, struct observer observer, struct error *error)
+{
+    struct moment anchor = watchpoint->anchor.moment, first;
+    struct heap_search heap = {
+        .cursor = cursor,
+        .watchpoint = watchpoint,
+        .target = target,
+        .search = {.after = cursor->start.moment, .up_to = anchor, .wants_first = true},
+        .is_thorough = true,
+        .wants_block = true};
+    if (!watch_window(&heap, heap.search.after.block, anchor.block + 1, false, &first, error))
+        return false;
+    if (!first.block)
+        return true;
+    heap.lister = &observer;
+    heap.search.wants_first = false;
+    uint64_t from = MAX(MIN(first.block, anchor.block) - 1, heap.search.after.block);
+    return watch_window(&heap, from, END_OF_TIME, true, &first, error);
 }

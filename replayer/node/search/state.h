@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/threads.h"
-#include "replayer/node/search/cursor.h"
+#include "replayer/node/search/listings.h"
 #include "replayer/node/thread_tests.h"
 #include "replayer/timeline/checkpoints.h"
 
@@ -242,6 +242,16 @@ bool calls_follow(struct cursor *cursor, struct call_query query, struct call_hi
 bool tasks_find_scheduling(struct cursor *cursor, struct task task, struct position *position,
                            struct error *error);
 
+// listings.c
+
+// The first parks at the start of a block, unless the copy is there already.
+bool listings_walk(struct replica *copy, struct change_listing listing, uint64_t until,
+                   struct observer observer, struct error *error);
+bool listings_walk_to_anchor(struct replica *copy, struct change_listing listing,
+                             struct observer observer, struct error *error);
+bool listings_follow_local(struct cursor *cursor, const struct call_query *query,
+                           struct observer observer, struct error *error);
+
 // changes.c
 
 bool changes_find_last(struct cursor *cursor, const struct cursor_move *move,
@@ -268,3 +278,7 @@ bool heap_watch_resolve(struct replica *copy, const struct cursor_watchpoint *wa
 bool heap_watch_search(struct cursor *cursor, const struct cursor_watchpoint *watchpoint,
                        struct watch_target target, struct change_search search,
                        struct moment *change, struct error *error);
+
+// See cursor_list_changes().
+bool heap_watch_list(struct cursor *cursor, const struct cursor_watchpoint *watchpoint,
+                     struct watch_target target, struct observer observer, struct error *error);

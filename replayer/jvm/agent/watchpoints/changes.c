@@ -1,5 +1,6 @@
 // Watches the slot of the object that is being followed, in one of the ways of `enum watch_mode`.
 #include "recorder/jvm/agent/bytecodes.h"
+#include "replayer/jvm/agent/listings.h"
 #include "replayer/jvm/agent/watchpoints/watchpoints.h"
 
 #include <classfile_constants.h>
@@ -60,6 +61,8 @@ static void set_trap(void)
 
 void changes_note_object(JNIEnv *jni, jobject object, const struct jvm_slot *slot, bool is_new)
 {
+    if (changes_take_object(jni, object, slot, is_new))
+        return;
     trap_aim(JNI(NewWeakGlobalRef, object), slot, note_change);
     set_trap();
     if (is_new && watch.counts_making)

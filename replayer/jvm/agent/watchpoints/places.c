@@ -78,6 +78,7 @@ static void report_slot(struct evaluation *evaluation, struct place place)
             (uint64_t)place.index * slot.size +
             (uint64_t)ask_unsafe(jni, "arrayBaseOffset0", "(Ljava/lang/Class;)I", class, NULL);
     } else if (!JVMTI(GetFieldName, place.class, place.field, &name, &type, NULL)) {
+        slot.field = field_id(place.class, place.field);
         slot.size = size_of(jni, *type, class);
         slot.offset = (uint64_t)ask_unsafe(jni, "objectFieldOffset1",
                                            "(Ljava/lang/Class;Ljava/lang/String;)J", place.class,
