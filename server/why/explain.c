@@ -130,7 +130,8 @@ static bool cross(struct explanation *explanation, struct leg leg, const struct 
     leg.goal = crossing->sender;
     leg.focus = (struct slice_focus){.member = arrival->member, .value = arrival->value};
     leg.is_guess = crossing->is_guess;
-    explanation->score *= 1.1F; // Of two equal suspects, the nearer is blamed.
+    // Of two equal suspects the nearer is blamed. What seemed to be outside input is none.
+    explanation->score *= chain->pattern == oddity_name(ODDITY_OUTSIDE) ? 0 : 1.1F;
     return follow_sender(explanation, leg, error);
 }
 

@@ -36,6 +36,12 @@ static const struct test_attempt *find_attempt(const struct inquiry *inquiry)
     return found;
 }
 
+static struct point start_of(const struct inquiry *inquiry, const struct test_attempt *attempt)
+{
+    const struct run *run = reader_run(inquiry->request->scope.reader);
+    return attempt ? test_edge(run, attempt, false) : (struct point){0};
+}
+
 static uint32_t first_operation_from(const struct flow *flow, uint64_t event)
 {
     for (uint32_t index = 1; index < flow->stretch_count; index++)
@@ -50,15 +56,13 @@ static bool trace(struct inquiry *inquiry, const struct flow_options *options, s
     const struct query_ops *ops = target->runtime->queries;
     if (!ops->flow)
         return runtime_lacks(target->runtime, "following a value", error);
-    inquiry_free(inquiry);
-    inquiry->lines = (struct source_lines){.debugger = inquiry->debugger, .flow = &inquiry->flow};
+
     if (!ops->flow(target, options, &inquiry->flow, error))
         return false;
     debugger_catch_up(inquiry->debugger);
     if (getenv("REPRISE_FLOW_DUMP"))
         flow_dump(&inquiry->flow, stdout);
     LOG("queries", "the flow has %u operations", inquiry->flow.operation_count);
-    inquiry->test_first = first_operation_from(&inquiry->flow, options->test_start.event);
     graph_build(&inquiry->graph, &inquiry->flow);
     return true;
 }
@@ -73,32 +77,34 @@ static bool may_fail_later(const struct inquiry *inquiry, const struct test_atte
             return false;
     return inquiry->message && attempt && attempt->errors.count && subject->kind == SUBJECT_CALL &&
            subject->wrong < subject->operation &&
-           attempt->errors.items[0]->event > flow->stretches[flow->stretch_count - 1].event;
+           attempt->errors.items[0]->event >= flow->stretches[flow->stretch_count - 1].event;
 }
 
 static bool find_subject(struct inquiry *inquiry, const char *expression, struct error *error)
 {
     const struct test_attempt *attempt = find_attempt(inquiry);
-    struct flow_options options = {.goal = inquiry->goal, .expression = expression};
-    if (attempt)
-        options.test_start = test_edge(reader_run(inquiry->request->scope.reader), attempt, false);
+    struct flow_options options = {
+        .goal = inquiry->goal, .test_start = start_of(inquiry, attempt), .expression = expression};
     if (!trace(inquiry, &options, error))
         return false;
     inquiry->subject = subject_find(&inquiry->graph);
     if (!may_fail_later(inquiry, attempt))
         return true;
 
+    struct inquiry longer = {.debugger = inquiry->debugger};
     options.until = attempt->errors.items[0]->event + 1;
-    if (!trace(inquiry, &options, error))
-        return false;
-    inquiry->subject = subject_find_verdict(&inquiry->graph, inquiry->message);
-    if (inquiry->subject.operation)
-        return true;
-
-    options.until = 0;
-    if (!trace(inquiry, &options, error))
-        return false;
-    inquiry->subject = subject_find(&inquiry->graph);
+    bool is_traced = trace(&longer, &options, error);
+    if (is_traced)
+        longer.subject = subject_find_verdict(&longer.graph, inquiry->message);
+    if (!longer.subject.operation) {
+        inquiry_free(&longer);
+        return is_traced;
+    }
+    inquiry_free(inquiry);
+    inquiry->flow = longer.flow;
+    inquiry->graph = longer.graph;
+    inquiry->graph.flow = &inquiry->flow;
+    inquiry->subject = longer.subject;
     return true;
 }
 
@@ -108,6 +114,9 @@ bool inquiry_trace(struct inquiry *inquiry, const char *expression, struct slice
     inquiry->test = inquiry->test ?: find_test(inquiry, inquiry->goal.event, 0);
     if (!find_subject(inquiry, expression, error))
         return false;
+    const struct test_attempt *attempt = find_attempt(inquiry);
+    inquiry->test_first = first_operation_from(&inquiry->flow, start_of(inquiry, attempt).event);
+    inquiry->lines = (struct source_lines){.debugger = inquiry->debugger, .flow = &inquiry->flow};
     if (inquiry->message)
         subject_add_surroundings(&inquiry->subject, &inquiry->graph, inquiry->test_first);
     inquiry->slice = slice_make(&inquiry->graph, &inquiry->subject, focus);

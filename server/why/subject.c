@@ -74,14 +74,29 @@ static bool is_literal(const struct graph *graph, uint32_t at, int32_t script, i
 static uint32_t chained_call(const struct graph *graph, uint32_t call)
 {
     uint32_t at = flow_input(graph->flow, call, ROLE_HOLDER);
-    while (graph->operations[at].kind == FLOW_READ && graph_is_users(graph, at))
-        at = flow_input(graph->flow, at, ROLE_HOLDER);
+    const struct flow_site *sites = graph->flow->sites;
+    while (graph_is_users(graph, at)) {
+        const struct flow_operation *operation = &graph->operations[at];
+        bool is_temporary = operation->kind == FLOW_ASSIGN &&
+                            sites[operation->site].line == sites[graph->operations[call].site].line;
+        if (operation->kind != FLOW_READ && !is_temporary)
+            break;
+        at = flow_input(graph->flow, at, is_temporary ? ROLE_SAME : ROLE_HOLDER);
+    }
     if (graph->operations[at].kind == FLOW_RESULT && graph_is_users(graph, at))
         return flow_input(graph->flow, at, ROLE_CALL);
     if (graph_is_users(graph, at))
         return 0;
     at = graph_users_operation(graph, at);
     return graph->operations[at].frame == graph->operations[call].frame ? at : 0;
+}
+
+// The runtime has added it on the way, so it is not in the source.
+static bool is_bound_argument(const struct graph *graph, uint32_t argument, uint32_t call)
+{
+    return graph->operations[argument].kind == FLOW_UNSEEN &&
+           graph->operations[argument].site == graph->operations[call].site &&
+           graph_is_function(graph, argument);
 }
 
 static void find_arguments(struct subject *subject, const struct graph *graph, uint32_t call,
@@ -94,11 +109,13 @@ static void find_arguments(struct subject *subject, const struct graph *graph, u
     // In `total.should.equal(5)` a getter is the first call, and its receiver is the value.
     uint32_t holder = flow_input(graph->flow, call, ROLE_HOLDER);
     if (!before && depth && holder && !graph_is_function(graph, holder) &&
+        graph_is_users(graph, links_first_source(graph, holder)) &&
         !flow_input(graph->flow, call, ROLE_OPERAND))
         ARRAY_PUSH(&subject->arguments, holder);
     struct flow_inputs inputs = flow_inputs_of(graph->flow, call);
     for (size_t i = 0; i < inputs.count; i++)
-        if (inputs.items[i].role == ROLE_OPERAND)
+        if (inputs.items[i].role == ROLE_OPERAND &&
+            !is_bound_argument(graph, inputs.items[i].operation, call))
             ARRAY_PUSH(&subject->arguments, inputs.items[i].operation);
 }
 

@@ -179,6 +179,8 @@ static float weight_of(const struct graph *graph, const struct visit *visit)
         return 0.05F;
     if (operation->kind == FLOW_CALL && visit->link == LINK_CALLER)
         return 0.4F;
+    if (operation->kind == FLOW_CONSTANT && operation->type == FLOW_UNDEFINED)
+        return 0; // The compiler adds these, as for a function that returns nothing.
     if (operation->kind == FLOW_COMPUTE && passes_on_nan(graph, visit->operation))
         return 0.3F;
     if (operation->kind == FLOW_BRANCH && branches_is_loop(graph, visit->operation))
