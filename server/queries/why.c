@@ -83,7 +83,10 @@ static void print_heading(FILE *file, const struct query_request *request, const
         print_test(file, NULL, step);
     else if (!test && before)
         fputs("  [in no test]", file);
-    if (int_member(answer, "cause") == number)
+    if (int_member(answer, "cause") == number &&
+        text_is(string_member(answer, "pattern"), ORIGIN_PATTERN))
+        fputs("  ← its origin", file);
+    else if (int_member(answer, "cause") == number)
         fputs(flag_member(answer, "guessed") ? "  ← the likely cause" : "  ← the cause", file);
     fputc('\n', file);
 }

@@ -1,25 +1,11 @@
 #include "server/why/arrivals.h"
 
-#include "server/why/members.h"
 #include "server/why/previews.h"
 
 #include <stdlib.h>
 
 // Only a value that is close to the subject is worth another replay.
 #define FURTHEST 1.6F
-
-// Follows a value to where it was made, or to what made the object that it came in.
-static uint32_t find_origin(const struct graph *graph, uint32_t at)
-{
-    for (;;) {
-        at = links_first_source(graph, at);
-        uint32_t whole =
-            graph->operations[at].kind == FLOW_READ ? members_find_source(graph, at).whole : 0;
-        if (!whole)
-            return at;
-        at = whole;
-    }
-}
 
 // Nothing that the user's code computes is input, and nor is what a library computes for it with
 // no event in between.
@@ -79,7 +65,7 @@ struct arrival arrivals_find(struct inquiry *inquiry)
         if (!visit->is_data || visit->is_via || !graph_is_users(graph, visit->operation) ||
             graph->operations[visit->operation].type == FLOW_NO_VALUE)
             continue;
-        uint32_t its_origin = find_origin(graph, visit->operation);
+        uint32_t its_origin = links_origin(graph, visit->operation);
         if (found ? its_origin == origin && visit->operation < inquiry->slice.items[found].operation
                   : its_origin >= inquiry->test_first && comes_from_outside(graph, its_origin)) {
             found = index;

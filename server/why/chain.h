@@ -5,6 +5,9 @@
 
 enum { CHAIN_MOST_STEPS = 12 };
 
+// The pattern of a chain that leads to where a value came from, which is no guess.
+#define ORIGIN_PATTERN "origin"
+
 // An input of a step that the chain does not follow.
 struct chain_other {
     char *expression, *value;

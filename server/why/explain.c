@@ -161,7 +161,7 @@ static bool add_leg(struct explanation *explanation, struct leg leg, struct inqu
                                leg.goal.process == explanation->process ? explanation->spectrum
                                                                         : NULL),
               cause->score, step_of(&picks, first, cause->visit, inquiry),
-              oddity_name(cause->oddity.kind));
+              cause->is_origin ? ORIGIN_PATTERN : oddity_name(cause->oddity.kind));
     if (is_added && crossing.kind) {
         struct leg next = {.debugger = leg.debugger,
                            .explains = step_of(&picks, first, arrival.visit, inquiry)};
@@ -181,8 +181,8 @@ static bool follow(struct explanation *explanation, struct leg leg, struct error
                               .debugger = leg.debugger,
                               .goal = leg.goal,
                               .test = leg.test,
-                              .message = leg.message};
-    bool is_followed = inquiry_trace(&inquiry, leg.expression, leg.focus, error);
+                              .expression = leg.expression, .message = leg.message};
+    bool is_followed = inquiry_trace(&inquiry, leg.focus, error);
     if (is_followed && !inquiry_line_number(&inquiry, inquiry.subject.operation)) {
         explanation->chain->lost = copy_text(
             "None of the user's own code was running there, so there is no value to follow.");
@@ -210,7 +210,7 @@ static const struct test *find_failed_test(const struct test_log *log,
 static void sum_up(struct explanation *explanation)
 {
     struct chain *chain = explanation->chain;
-    chain->is_guess = explanation->cause;
+    chain->is_guess = explanation->cause && !text_is(chain->pattern, ORIGIN_PATTERN);
     if (explanation->cause)
         chain->summary = copy_text(explanation->cause);
     else if (chain->steps.count)

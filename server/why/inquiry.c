@@ -80,11 +80,11 @@ static bool may_fail_later(const struct inquiry *inquiry, const struct test_atte
            attempt->errors.items[0]->event >= flow->stretches[flow->stretch_count - 1].event;
 }
 
-static bool find_subject(struct inquiry *inquiry, const char *expression, struct error *error)
+static bool find_subject(struct inquiry *inquiry, struct error *error)
 {
     const struct test_attempt *attempt = find_attempt(inquiry);
     struct flow_options options = {
-        .goal = inquiry->goal, .test_start = start_of(inquiry, attempt), .expression = expression};
+        .goal = inquiry->goal, .test_start = start_of(inquiry, attempt), .expression = inquiry->expression};
     if (!trace(inquiry, &options, error))
         return false;
     inquiry->subject = subject_find(&inquiry->graph);
@@ -108,11 +108,11 @@ static bool find_subject(struct inquiry *inquiry, const char *expression, struct
     return true;
 }
 
-bool inquiry_trace(struct inquiry *inquiry, const char *expression, struct slice_focus focus,
+bool inquiry_trace(struct inquiry *inquiry, struct slice_focus focus,
                    struct error *error)
 {
     inquiry->test = inquiry->test ?: find_test(inquiry, inquiry->goal.event, 0);
-    if (!find_subject(inquiry, expression, error))
+    if (!find_subject(inquiry, error))
         return false;
     const struct test_attempt *attempt = find_attempt(inquiry);
     inquiry->test_first = first_operation_from(&inquiry->flow, start_of(inquiry, attempt).event);

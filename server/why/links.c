@@ -232,3 +232,35 @@ uint32_t links_first_source(const struct graph *graph, uint32_t operation)
         operation = source;
     return operation;
 }
+
+uint32_t links_origin(const struct graph *graph, uint32_t at)
+{
+    for (;;) {
+        at = links_first_source(graph, at);
+        uint32_t whole =
+            graph->operations[at].kind == FLOW_READ ? members_find_source(graph, at).whole : 0;
+        if (!whole)
+            return at;
+        at = whole;
+    }
+}
+
+static uint32_t before_assignments(const struct graph *graph, uint32_t at)
+{
+    while (graph->operations[at].kind == FLOW_ASSIGN)
+        at = flow_input(graph->flow, at, ROLE_SAME);
+    return at;
+}
+
+uint32_t links_updated_read(const struct graph *graph, uint32_t write)
+{
+    uint32_t value = before_assignments(graph, flow_input(graph->flow, write, ROLE_SAME));
+    struct flow_inputs inputs = flow_inputs_of(graph->flow, value);
+    for (size_t i = 0; i < inputs.count && graph->operations[value].kind == FLOW_COMPUTE; i++) {
+        uint32_t read = before_assignments(graph, inputs.items[i].operation);
+        if (graph->operations[read].kind == FLOW_READ && graph_same_member(graph, read, write) &&
+            graph->operations[read].object == graph->operations[write].object)
+            return read;
+    }
+    return 0;
+}

@@ -43,6 +43,12 @@ uint32_t links_same(const struct graph *graph, uint32_t operation);
 // Follows links_same() to its end.
 uint32_t links_first_source(const struct graph *graph, uint32_t operation);
 
+// If a write stores what it has computed from a read of the same member, this gives that read.
+uint32_t links_updated_read(const struct graph *graph, uint32_t write);
+
+// Goes on from there to what made the object that the value came in, and so on.
+uint32_t links_origin(const struct graph *graph, uint32_t operation);
+
 static inline bool link_is_guess(enum link_kind kind)
 {
     return kind >= LINK_UNTAKEN;

@@ -236,6 +236,8 @@ void phrase_operation(FILE *text, struct inquiry *inquiry, uint32_t at)
         put_result(text, inquiry, at);
     } else if (operation->kind == FLOW_CALL) {
         put_call(text, inquiry, at);
+    } else if (operation->kind == FLOW_RETURN && operation->type == FLOW_NO_VALUE) {
+        fputs("the method returned", text);
     } else if (operation->kind == FLOW_WRITE && operation->type == FLOW_NO_VALUE) {
         phrase_member(text, inquiry, at);
         fputs(" was deleted", text);

@@ -161,6 +161,11 @@ static void put_literal_member(FILE *text, struct inquiry *inquiry, const struct
 static void put_subject(FILE *text, struct inquiry *inquiry)
 {
     const struct subject *subject = &inquiry->subject;
+    if (inquiry->expression) {
+        fprintf(text, "`%s` was ", inquiry->expression);
+        phrase_value(text, inquiry, subject->operation);
+        return;
+    }
     if (subject->kind == SUBJECT_VERDICT) {
         phrase_callee(text, inquiry, subject->operation);
         fputs(" set up a check, which failed later with ", text);

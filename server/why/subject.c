@@ -139,6 +139,16 @@ static uint32_t find_member_read(const struct graph *graph, uint32_t at)
     return at;
 }
 
+// An assertion also reads objects of its own, as it puts its message together.
+static bool reads_argument(const struct subject *subject, const struct graph *graph, uint32_t read)
+{
+    if (read < subject->operation || !graph->operations[read].object)
+        return false;
+    struct member_source source = members_find_source(graph, read);
+    uint32_t origin = source.write ?: source.whole;
+    return origin && origin < subject->operation && graph_is_users(graph, origin);
+}
+
 // A deep comparison stops at the first members that differ.
 static void find_difference(struct subject *subject, const struct graph *graph, int32_t script)
 {
@@ -150,7 +160,7 @@ static void find_difference(struct subject *subject, const struct graph *graph, 
             continue;
         uint32_t pair[] = {find_member_read(graph, inputs.items[inputs.count - 2].operation),
                            find_member_read(graph, inputs.items[inputs.count - 1].operation)};
-        if (pair[0] < subject->operation || pair[1] < subject->operation ||
+        if (!reads_argument(subject, graph, pair[0]) || !reads_argument(subject, graph, pair[1]) ||
             !graph_same_member(graph, pair[0], pair[1]))
             continue;
         bool is_second_right = is_literal(graph, pair[1], script, 0);
@@ -326,8 +336,24 @@ static bool is_lost_throw(const struct graph *graph, uint32_t at)
                                   flow_input(graph->flow, graph->operations[at].frame, ROLE_CALL));
 }
 
+// A counter may have lost an update thousands of writes ago, which the slice would not come to.
+static void add_lost_update(struct subject *subject, const struct graph *graph)
+{
+    uint32_t write = subject->actual;
+    while (write && graph->operations[write].kind != FLOW_WRITE)
+        write = links_same(graph, write);
+    for (uint32_t read; (read = links_updated_read(graph, write)); write = graph->last_write[read]) {
+        if (graph->last_write[read] == graph->last_write[write])
+            continue;
+        struct link link = {.kind = LINK_INPUT, .to = read, .via = write};
+        ARRAY_PUSH(&subject->seeds, (struct seed){.link = link, .distance = 0.5F});
+        return;
+    }
+}
+
 void subject_add_surroundings(struct subject *subject, const struct graph *graph, uint32_t first)
 {
+    add_lost_update(subject, graph);
     size_t most = subject->seeds.count + MOST_SURROUNDINGS;
     uint8_t *counts = allocate(graph->flow->site_count);
     struct frame_endings endings = frame_endings_find(graph, first);

@@ -147,7 +147,10 @@ char *summary_of_cause(struct inquiry *inquiry, const struct suspect *cause,
     if (put_oddity(text, inquiry, cause->oddity))
         return phrase_end(&phrase);
     uint32_t at = inquiry->slice.items[cause->visit].operation;
-    fputs(leads[cause->oddity.kind], text);
+    if (cause->is_origin) {
+        put_description(text, inquiry, 0);
+    }
+    fputs(cause->is_origin ? ". That came from " : leads[cause->oddity.kind], text);
     phrase_place(text, inquiry, at);
     fputs(", where ", text);
     put_description(text, inquiry, cause->visit);

@@ -181,6 +181,10 @@ static float weight_of(const struct graph *graph, const struct visit *visit)
         return 0.4F;
     if (operation->kind == FLOW_CONSTANT && operation->type == FLOW_UNDEFINED)
         return 0; // The compiler adds these, as for a function that returns nothing.
+    if (operation->kind == FLOW_RETURN && operation->type == FLOW_NO_VALUE)
+        return 0;
+    if (operation->kind == FLOW_MAKE && operation->site == graph->operations[operation->frame].site && visit->operation == operation->frame + 1)
+        return 0.1F; // It is the `this` of a constructor.
     if (operation->kind == FLOW_COMPUTE && passes_on_nan(graph, visit->operation))
         return 0.3F;
     if (operation->kind == FLOW_BRANCH && branches_is_loop(graph, visit->operation))
@@ -198,7 +202,9 @@ static float score_of(struct ranking *ranking, uint32_t index, uint32_t line)
     if (visit->is_guess && ranking->suspicions[index] <= 0)
         score *= 0.4F;
     if (facts_of(ranking, line).is_in_test)
-        return ranking->has_other_files ? score * 0.15F : score;
+        return ranking->has_other_files
+                   ? score * (visit->is_data && visit->distance < 0.3F ? 0.4F : 0.15F)
+                   : score;
     if (is_in_test_body(ranking, visit))
         return ranking->has_other_files ? score * 0.4F : score;
     if (ranking->highest <= 0)
@@ -211,7 +217,7 @@ static float score_of(struct ranking *ranking, uint32_t index, uint32_t line)
 static float score_of_oddity(struct ranking *ranking, struct oddity oddity, uint32_t line)
 {
     const struct visit *visit = &ranking->inquiry->slice.items[oddity.visit];
-    float score = oddity.weight * nearness(visit);
+    float score = oddity.weight * nearness(visit) * (link_is_guess(visit->link) ? 1 : nearness(visit));
     if (ranking->highest <= 0)
         return score;
 
@@ -236,6 +242,21 @@ static void offer(struct suspect *by_line, struct suspect suspect)
 {
     if (suspect.line && suspect.score > by_line[suspect.line].score)
         by_line[suspect.line] = suspect;
+}
+
+// Whoever asks about a value wants to know where it came from, unless something odd happened to it.
+static struct suspect find_origin(struct inquiry *inquiry)
+{
+    uint32_t origin = links_origin(&inquiry->graph, inquiry->subject.operation);
+    for (uint32_t index = 1; index < inquiry->slice.count && origin != inquiry->subject.operation;
+         index++)
+        if (inquiry->slice.items[index].operation == origin &&
+            inquiry->flow.operations[origin].kind != FLOW_UNSEEN)
+            return (struct suspect){.line = inquiry_line_number(inquiry, origin),
+                                    .visit = index,
+                                    .score = 1,
+                                    .is_origin = true};
+    return (struct suspect){0};
 }
 
 suspect_list suspects_rank(struct inquiry *inquiry, const struct spectrum *spectrum)
@@ -271,6 +292,9 @@ suspect_list suspects_rank(struct inquiry *inquiry, const struct spectrum *spect
               (struct suspect){
                   .line = line, .visit = oddity->visit, .score = score, .oddity = *oddity});
     }
+
+    if (inquiry->flow.goal.value)
+        offer(by_line, find_origin(inquiry));
 
     suspect_list suspects = {0};
     for (size_t line = 1; line < inquiry->lines.lines.count; line++)

@@ -11,6 +11,7 @@ struct suspect {
     uint32_t line;  // its number in the inquiry's lines
     uint32_t visit; // the one on that line that ranks highest
     float score;
+    bool is_origin;       // of the value that the user has asked about
     struct oddity oddity; // that gave it this score, if any did
 };
 
