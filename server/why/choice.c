@@ -117,7 +117,8 @@ pick_list choice_make(struct inquiry *inquiry, const suspect_list *suspects, str
     ARRAY_EACH (candidate, &candidates) {
         bool is_wanted =
             candidate->is_on_way || (candidate->score >= least && candidate->score >= LEAST_SCORE);
-        if (is_wanted && chosen.count + 1 < choice.most)
+        if (is_wanted && chosen.count + 1 < choice.most &&
+            !is_same_step(inquiry, candidate->visit, 0))
             ARRAY_PUSH(&chosen, *candidate);
     }
     if (chosen.count)

@@ -6,6 +6,7 @@
 
 struct pick {
     uint32_t visit;
+    size_t number;   // of its step in the chain, which steps_add() sets
     size_t explains; // the index of the nearest pick on its way to the subject
     bool is_aside;   // it is not on the way to the cause
     bool is_guess;   // so is a link on the way to that pick

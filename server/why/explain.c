@@ -4,7 +4,7 @@
 #include "server/why/crossing.h"
 #include "server/why/steps.h"
 #include "server/why/summary.h"
-#include "server/why/waits.h"
+#include "server/why/waits/waits.h"
 
 #include <stdlib.h>
 
@@ -23,6 +23,7 @@ struct leg {
     struct slice_focus focus;
     size_t explains; // the step that its first one explains, or 0
     bool is_guess;   // that it does
+    size_t most;     // steps that the chain may have with it
 };
 
 struct explanation {
@@ -36,14 +37,15 @@ struct explanation {
 
 static bool follow(struct explanation *explanation, struct leg leg, struct error *error);
 
-static size_t step_of(const pick_list *picks, size_t first, uint32_t visit, struct inquiry *inquiry)
+static size_t step_of(struct inquiry *inquiry, const pick_list *picks, uint32_t visit)
 {
-    uint32_t line = inquiry_line_number(inquiry, inquiry->slice.items[visit].operation);
-    for (size_t index = picks->count; index > 0; index--)
-        if (inquiry_line_number(
-                inquiry, inquiry->slice.items[picks->items[index - 1].visit].operation) == line)
-            return first + index;
-    return first + 1;
+    const struct visit *visits = inquiry->slice.items;
+    uint32_t line = inquiry_line_number(inquiry, visits[visit].operation);
+    size_t index = picks->count - 1;
+    while (index &&
+           inquiry_line_number(inquiry, visits[picks->items[index].visit].operation) != line)
+        index--;
+    return picks->items[index].number;
 }
 
 static void blame(struct explanation *explanation, char *sentence, float score, size_t step,
@@ -60,7 +62,18 @@ static void blame(struct explanation *explanation, char *sentence, float score, 
     explanation->chain->pattern = pattern;
 }
 
-static bool follow_sender(struct explanation *explanation, struct leg leg, struct error *error)
+// The steps so far are still right if a further replay fails.
+static bool keep_going(struct chain *chain, bool has_worked, const struct error *error)
+{
+    if (has_worked || error->code == ERROR_INTERRUPTED)
+        return has_worked;
+    free(chain->lost);
+    chain->lost = format_text("The trail could not be followed further: %.*s",
+                              (int)strcspn(error->text, "\n"), error->text);
+    return true;
+}
+
+static bool follow_further(struct explanation *explanation, struct leg leg, struct error *error)
 {
     const struct query_scope *scope = &explanation->request->scope;
     const struct target *target = debugger_target(leg.debugger);
@@ -132,18 +145,19 @@ static bool cross(struct explanation *explanation, struct leg leg, const struct 
     leg.is_guess = crossing->is_guess;
     // Of two equal suspects the nearer is blamed. What seemed to be outside input is none.
     explanation->score *= chain->pattern == oddity_name(ODDITY_OUTSIDE) ? 0 : 1.1F;
-    return follow_sender(explanation, leg, error);
+    return keep_going(chain, follow_further(explanation, leg, error), error);
 }
 
 static bool add_leg(struct explanation *explanation, struct leg leg, struct inquiry *inquiry,
                     const suspect_list *suspects, struct error *error)
 {
     struct chain *chain = explanation->chain;
-    size_t first = chain->steps.count, room = CHAIN_MOST_STEPS - first;
+    size_t first = chain->steps.count, room = leg.most - first;
     struct arrival arrival = {0};
     struct crossing crossing = {0};
     bool is_added =
-        room <= LEAST_STEPS || find_crossing(inquiry, suspects, &arrival, &crossing, error);
+        room <= LEAST_STEPS ||
+        keep_going(chain, find_crossing(inquiry, suspects, &arrival, &crossing, error), error);
     struct choice choice = {.cause = suspects->count ? suspects->items[0].visit : 0, .most = room};
     if (crossing.kind == CROSSING_SENT)
         choice = (struct choice){.cause = arrival.visit,
@@ -152,19 +166,20 @@ static bool add_leg(struct explanation *explanation, struct leg leg, struct inqu
                                              : STEPS_BEFORE_CROSSING};
     pick_list picks = choice_make(inquiry, suspects, choice);
     is_added = is_added && steps_add(inquiry, &picks, leg.explains, chain, error);
-    if (is_added)
+    if (is_added && picks.items[0].number > first)
         chain->steps.items[first].is_guess = leg.is_guess;
     const struct suspect *cause = suspects->items;
-    if (is_added && cause && step_of(&picks, first, cause->visit, inquiry))
+    if (is_added && cause)
         blame(explanation,
               summary_of_cause(inquiry, cause,
                                leg.goal.process == explanation->process ? explanation->spectrum
                                                                         : NULL),
-              cause->score, step_of(&picks, first, cause->visit, inquiry),
+              cause->score, step_of(inquiry, &picks, cause->visit),
               cause->is_origin ? ORIGIN_PATTERN : oddity_name(cause->oddity.kind));
     if (is_added && crossing.kind) {
         struct leg next = {.debugger = leg.debugger,
-                           .explains = step_of(&picks, first, arrival.visit, inquiry)};
+                           .explains = step_of(inquiry, &picks, arrival.visit),
+                           .most = leg.most};
         is_added = cross(explanation, next, &arrival, &crossing, error);
     } else if (is_added && !chain->lost) {
         chain->lost = summary_of_loss(inquiry);
@@ -181,7 +196,8 @@ static bool follow(struct explanation *explanation, struct leg leg, struct error
                               .debugger = leg.debugger,
                               .goal = leg.goal,
                               .test = leg.test,
-                              .expression = leg.expression, .message = leg.message};
+                              .expression = leg.expression,
+                              .message = leg.message};
     bool is_followed = inquiry_trace(&inquiry, leg.focus, error);
     if (is_followed && !inquiry_line_number(&inquiry, inquiry.subject.operation)) {
         explanation->chain->lost = copy_text(
@@ -226,7 +242,8 @@ static bool explain_value(struct explanation *explanation, const struct selected
     struct query_request *request = explanation->request;
     struct leg leg = {.goal = point_of(selected->at),
                       .expression = expression,
-                      .test = find_failed_test(&request->tests.log, selected->failure)};
+                      .test = find_failed_test(&request->tests.log, selected->failure),
+                      .most = CHAIN_MOST_STEPS};
     bool is_exact = leg.goal.process && !point_is_test(leg.goal);
     if (selected->failure && !expression)
         leg.message = selected->failure->message;
@@ -250,6 +267,7 @@ static bool follow_lead(struct explanation *explanation, const struct wait_lead 
 {
     struct chain *chain = explanation->chain;
     struct chain kept = *chain;
+    size_t most = chain->steps.count + LEAST_STEPS;
     if (!lead->point.process || chain->steps.count + 2 > CHAIN_MOST_STEPS)
         return true;
     if (!query_go_to(explanation->request, NULL, error))
@@ -257,8 +275,9 @@ static bool follow_lead(struct explanation *explanation, const struct wait_lead 
     struct leg leg = {.debugger = explanation->request->debugger,
                       .goal = lead->point,
                       .expression = lead->expression,
-                      .explains = chain->steps.count};
-    bool is_followed = follow_sender(explanation, leg, error);
+                      .explains = chain->steps.count,
+                      .most = most < CHAIN_MOST_STEPS ? most : CHAIN_MOST_STEPS};
+    bool is_followed = keep_going(chain, follow_further(explanation, leg, error), error);
     chain->cause = kept.cause;
     chain->pattern = kept.pattern;
     return is_followed;

@@ -83,8 +83,9 @@ static bool may_fail_later(const struct inquiry *inquiry, const struct test_atte
 static bool find_subject(struct inquiry *inquiry, struct error *error)
 {
     const struct test_attempt *attempt = find_attempt(inquiry);
-    struct flow_options options = {
-        .goal = inquiry->goal, .test_start = start_of(inquiry, attempt), .expression = inquiry->expression};
+    struct flow_options options = {.goal = inquiry->goal,
+                                   .test_start = start_of(inquiry, attempt),
+                                   .expression = inquiry->expression};
     if (!trace(inquiry, &options, error))
         return false;
     inquiry->subject = subject_find(&inquiry->graph);
@@ -108,8 +109,7 @@ static bool find_subject(struct inquiry *inquiry, struct error *error)
     return true;
 }
 
-bool inquiry_trace(struct inquiry *inquiry, struct slice_focus focus,
-                   struct error *error)
+bool inquiry_trace(struct inquiry *inquiry, struct slice_focus focus, struct error *error)
 {
     inquiry->test = inquiry->test ?: find_test(inquiry, inquiry->goal.event, 0);
     if (!find_subject(inquiry, error))

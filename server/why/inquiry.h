@@ -11,7 +11,7 @@ struct inquiry {
     struct debugger *debugger;
     struct point goal;
     const struct test *test; // at the goal, or NULL
-    const char *expression; // to follow in place of the statement at the goal, or NULL
+    const char *expression;  // to follow in place of the statement at the goal, or NULL
     const char *message;     // of the failure at the goal, or NULL
     uint32_t test_first;     // that test's first operation, or else 1
 
@@ -23,9 +23,8 @@ struct inquiry {
 };
 
 // The caller has set the fields up to `message`, and frees the inquiry even after a failure. It
-// must not be moved. 
-bool inquiry_trace(struct inquiry *inquiry, struct slice_focus focus,
-                   struct error *error);
+// must not be moved.
+bool inquiry_trace(struct inquiry *inquiry, struct slice_focus focus, struct error *error);
 void inquiry_free(struct inquiry *inquiry); // The debugger stays the caller's.
 
 const struct test *inquiry_test_of(const struct inquiry *inquiry, uint32_t operation); // or NULL

@@ -150,7 +150,8 @@ static struct oddity find_overtaking(const struct inquiry *inquiry, uint32_t ind
 {
     const struct graph *graph = &inquiry->graph;
     uint32_t write = visit_at(inquiry, index)->operation;
-    if (write < inquiry->test_first || !is_users_change(graph, write) || links_updated_read(graph, write))
+    if (write < inquiry->test_first || !is_users_change(graph, write) ||
+        links_updated_read(graph, write))
         return (struct oddity){0};
     uint32_t site = graph->operations[graph_users_operation(graph, write)].site;
     struct operations changes =

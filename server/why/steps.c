@@ -293,17 +293,29 @@ static bool add_step(struct inquiry *inquiry, const uint8_t *is_followed, struct
     return true;
 }
 
-bool steps_add(struct inquiry *inquiry, const pick_list *picks, size_t explains,
-               struct chain *chain, struct error *error)
+static bool is_on_line_of(struct inquiry *inquiry, const struct chain_step *step)
+{
+    struct source_line line = inquiry_line(inquiry, inquiry->subject.operation);
+    return step->point.process == inquiry->goal.process && step->line == line.line &&
+           text_is(step->url, line.url);
+}
+
+bool steps_add(struct inquiry *inquiry, pick_list *picks, size_t explains, struct chain *chain,
+               struct error *error)
 {
     uint8_t *is_followed = find_followed(inquiry, picks);
-    size_t first = chain->steps.count;
     bool is_added = true;
-    for (size_t index = 0; index < picks->count && is_added; index++) {
-        is_added = add_step(inquiry, is_followed, picks->items[index], chain, error);
-        if (is_added)
-            chain->steps.items[first + index].explains =
-                index ? first + picks->items[index].explains + 1 : explains;
+    ARRAY_EACH (pick, picks) {
+        pick->number = explains;
+        if (pick == picks->items && explains &&
+            is_on_line_of(inquiry, &chain->steps.items[explains - 1]))
+            continue;
+        is_added = add_step(inquiry, is_followed, *pick, chain, error);
+        if (!is_added)
+            break;
+        pick->number = chain->steps.count;
+        chain->steps.items[pick->number - 1].explains =
+            pick == picks->items ? explains : picks->items[pick->explains].number;
     }
     free(is_followed);
     return is_added;

@@ -342,7 +342,8 @@ static void add_lost_update(struct subject *subject, const struct graph *graph)
     uint32_t write = subject->actual;
     while (write && graph->operations[write].kind != FLOW_WRITE)
         write = links_same(graph, write);
-    for (uint32_t read; (read = links_updated_read(graph, write)); write = graph->last_write[read]) {
+    for (uint32_t read; (read = links_updated_read(graph, write));
+         write = graph->last_write[read]) {
         if (graph->last_write[read] == graph->last_write[write])
             continue;
         struct link link = {.kind = LINK_INPUT, .to = read, .via = write};

@@ -183,7 +183,9 @@ static float weight_of(const struct graph *graph, const struct visit *visit)
         return 0; // The compiler adds these, as for a function that returns nothing.
     if (operation->kind == FLOW_RETURN && operation->type == FLOW_NO_VALUE)
         return 0;
-    if (operation->kind == FLOW_MAKE && operation->site == graph->operations[operation->frame].site && visit->operation == operation->frame + 1)
+    if (operation->kind == FLOW_MAKE &&
+        operation->site == graph->operations[operation->frame].site &&
+        visit->operation == operation->frame + 1)
         return 0.1F; // It is the `this` of a constructor.
     if (operation->kind == FLOW_COMPUTE && passes_on_nan(graph, visit->operation))
         return 0.3F;
@@ -217,7 +219,8 @@ static float score_of(struct ranking *ranking, uint32_t index, uint32_t line)
 static float score_of_oddity(struct ranking *ranking, struct oddity oddity, uint32_t line)
 {
     const struct visit *visit = &ranking->inquiry->slice.items[oddity.visit];
-    float score = oddity.weight * nearness(visit) * (link_is_guess(visit->link) ? 1 : nearness(visit));
+    float score =
+        oddity.weight * nearness(visit) * (link_is_guess(visit->link) ? 1 : nearness(visit));
     if (ranking->highest <= 0)
         return score;
 
@@ -270,11 +273,14 @@ suspect_list suspects_rank(struct inquiry *inquiry, const struct spectrum *spect
                               .suspicions = allocate(inquiry->slice.count * sizeof(float))};
     uint32_t own_line = inquiry_line_number(inquiry, inquiry->subject.operation);
     find_suspicions(&ranking);
+    bool is_own_line_suspect = inquiry->subject.kind == SUBJECT_THROW &&
+                               !facts_of(&ranking, own_line).is_in_test &&
+                               !is_in_test_body(&ranking, inquiry->slice.items);
 
     struct suspect *by_line = allocate(inquiry->lines.lines.count * sizeof *by_line);
     for (uint32_t index = 1; index < inquiry->slice.count; index++) {
         uint32_t line = inquiry_line_number(inquiry, inquiry->slice.items[index].operation);
-        if (line != own_line)
+        if (line != own_line || is_own_line_suspect)
             offer(by_line, (struct suspect){.line = line,
                                             .visit = index,
                                             .score = score_of(&ranking, index, line)});

@@ -15,7 +15,7 @@ struct suspect {
     struct oddity oddity; // that gave it this score, if any did
 };
 
-// The likeliest comes first. The subject's own line is among them only if it is odd.
+// The likeliest comes first. An assertion's own line is among them only if it is odd.
 typedef ARRAY(struct suspect) suspect_list;
 
 suspect_list suspects_rank(struct inquiry *inquiry, const struct spectrum *spectrum);

@@ -1,6 +1,6 @@
 // Follows a function that was never called, such as a promise's `resolve`, through the text: to the
 // calls that name it, those that are given it, and the variables and collections that keep it.
-#include "server/why/waits_trail.h"
+#include "server/why/waits/trail.h"
 
 #include <stdlib.h>
 

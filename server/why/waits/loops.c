@@ -1,5 +1,5 @@
 // Explains a loop that did not end: one that computed, or one that waited a little at each turn.
-#include "server/why/waits_trail.h"
+#include "server/why/waits/trail.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 // Looks in the run's other processes and Workers for the code that should have answered.
-#include "server/why/waits_trail.h"
+#include "server/why/waits/trail.h"
 
 // Each takes a replay and a flow of its own.
 enum { MOST_PEERS = 3 };

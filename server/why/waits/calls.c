@@ -1,5 +1,5 @@
 // Pairs the calls in the text of the user's sources with the sites and the operations of a flow.
-#include "server/why/waits_trail.h"
+#include "server/why/waits/trail.h"
 
 #include <stdlib.h>
 

@@ -6,8 +6,8 @@
 
 #include "replayer/queries/waiting.h"
 #include "server/why/graph.h"
-#include "server/why/waits.h"
-#include "server/why/waits_syntax.h"
+#include "server/why/waits/syntax.h"
+#include "server/why/waits/waits.h"
 
 // A place in a source. The text is NULL for none.
 struct place {
@@ -50,7 +50,7 @@ struct trail {
     int tries_left;      // for looking at calls, since callers are followed in turn
 };
 
-// waits_trail.c
+// trail.c
 
 void trail_close(struct trail *trail);
 
@@ -82,7 +82,7 @@ void trail_add_sentence(struct trail *trail, const char *sentence); // to the su
 void trail_blame_last(struct trail *trail, const char *pattern);
 void trail_lose(struct trail *trail, const char *why);
 
-// waits_calls.c
+// calls.c
 
 // Says whether there is a flow. If there is none, the trail is lost.
 bool trail_load_flow(struct trail *trail);
@@ -118,7 +118,7 @@ bool trail_is_run_of(const struct trail *trail, uint32_t operation, struct call_
 // Gives the last time that the call was made, or 0. With `since`, it prefers the first from then.
 uint32_t trail_run_of(const struct trail *trail, struct call_place call);
 
-// waits_findings.c
+// findings.c
 
 // How well a finding explains a wait, from worst to best.
 enum merit {
@@ -163,13 +163,13 @@ struct chain_step *finding_add_step(struct trail *trail, uint32_t operation, con
 // Adds its steps and its sentence. `deed` completes "queue.js:41 would have".
 void finding_tell(struct trail *trail, struct finding finding, const char *deed);
 
-// waits_misses.c
+// misses.c
 
 // Finds out why a call was not made.
 struct finding misses_explain(struct trail *trail, struct call_place call);
 struct finding misses_explain_named(struct trail *trail, const char *names);
 
-// waits_callbacks.c
+// callbacks.c
 
 // Each finds out why a function was not called: the one that a parameter holds, the one that is
 // written at a place, and the one that a call was given.
@@ -179,7 +179,7 @@ struct finding callbacks_follow_function(struct trail *trail, const struct sourc
                                          struct text_function function);
 struct finding callbacks_follow_members(struct trail *trail, const char *name);
 
-// waits_handoffs.c
+// handoffs.c
 
 // Finds out why a call that has been made never called back, or never settled its promise.
 struct finding handoffs_explain(struct trail *trail, struct call_place call, uint32_t run);
@@ -187,13 +187,13 @@ struct finding handoffs_explain(struct trail *trail, struct call_place call, uin
 // Finds a handler of the user's that has taken a request and not answered it.
 struct finding handoffs_find_unanswered(struct trail *trail);
 
-// waits_loops.c: the first says whether it has found a loop around one of the link's callers.
+// loops.c: the first says whether it has found a loop around one of the link's callers.
 bool loops_explain_busy(struct trail *trail, const struct wait_link *link);
 bool loops_explain_polling(struct trail *trail, const struct wait_link *link);
 
-// waits_peers.c: says whether it has told of another process or Worker that did not answer.
+// peers.c: says whether it has told of another process or Worker that did not answer.
 bool peers_explain(struct trail *trail);
 
-// waits_promises.c and waits_threads.c explain the links of their kinds.
+// promises.c and threads.c explain the links of their kinds.
 void promises_explain(struct trail *trail);
 void threads_explain(struct trail *trail);

@@ -1,6 +1,6 @@
 // Explains the waits of threads: for each other's locks, for latches, futures and queues, and for
 // notifications.
-#include "server/why/waits_trail.h"
+#include "server/why/waits/trail.h"
 
 // The calls that end a wait, by a part of the name of the function that waits.
 static const struct ender {

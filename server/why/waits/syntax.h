@@ -1,7 +1,7 @@
 // Finds the functions, calls and statements of a source that lie around an offset.
 #pragma once
 
-#include "server/why/waits_text.h"
+#include "server/why/waits/text.h"
 
 struct text_function {
     size_t start;

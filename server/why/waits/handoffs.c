@@ -1,7 +1,7 @@
 // Knows the usual calls that are given a function to call later, or that give a promise: those of
 // emitters, timers and clients of HTTP.
 #include "server/why/previews.h"
-#include "server/why/waits_trail.h"
+#include "server/why/waits/trail.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 // Chooses among the explanations of a wait, and turns the best into steps. Only then are its points
 // looked for.
-#include "server/why/waits_trail.h"
+#include "server/why/waits/trail.h"
 
 void finding_note(struct finding *finding, uint32_t operation, const char *text)
 {

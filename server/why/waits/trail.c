@@ -1,5 +1,5 @@
 // Keeps the sources and the words of an explanation, and adds its steps.
-#include "server/why/waits_trail.h"
+#include "server/why/waits/trail.h"
 
 #include "base/urls.h"
 #include "server/why/source_lines.h"

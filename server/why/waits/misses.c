@@ -1,7 +1,7 @@
 // Finds out why a call was not made: which branch or throw took its function past it, or else why
 // that function never ran.
 #include "server/why/previews.h"
-#include "server/why/waits_trail.h"
+#include "server/why/waits/trail.h"
 
 #include <stdlib.h>
 

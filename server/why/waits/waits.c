@@ -1,6 +1,6 @@
 // Tells whether a failure is a wait, finds out when that began and ended, and asks the runtime what
 // was waited for.
-#include "server/why/waits_trail.h"
+#include "server/why/waits/trail.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 // Explains the waits of an event loop: for a promise, for a test's callback, or for a handle.
-#include "server/why/waits_trail.h"
+#include "server/why/waits/trail.h"
 
 #define HOOKS " before after beforeEach afterEach beforeAll afterAll "
 

@@ -1,4 +1,4 @@
-#include "server/why/waits_text.h"
+#include "server/why/waits/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "server/why/waits_syntax.h"
+#include "server/why/waits/syntax.h"
 
 #include <string.h>
 
