@@ -7,6 +7,7 @@ const seed = process.argv.length;
 const results = {};
 
 class Shape {
+  static sides = 0;
   #size;
   constructor(size) {
     this.#size = size;

@@ -82,7 +82,10 @@ static struct traced_function *find_function(v8_object closure, v8_object shared
     struct function_id id = id_of_function(&shared_info);
     uintptr_t hash = (uintptr_t)(script + 1) << 32 | (uint32_t)(id.start + 1);
     struct traced_function *function = map_get(&functions, hash);
-    while (function && !same_function(function->id, id))
+    uint32_t kind = *(uint32_t *)field_of(shared_info, layout.shared_parameter_count +
+                                                           FLAGS_AFTER_PARAMETER_COUNT) &
+                    FUNCTION_KIND_MASK;
+    while (function && !(same_function(function->id, id) && function->kind == kind))
         function = function->next;
     if (function)
         return function;
@@ -91,6 +94,7 @@ static struct traced_function *find_function(v8_object closure, v8_object shared
     *function = (struct traced_function){.next = map_take(&functions, hash),
                                          .id = id,
                                          .script = script,
+                                         .kind = kind,
                                          .is_users = statements_own_function(closure),
                                          .is_runtimes = !strncmp(url, "node:", strlen("node:")),
                                          .source = source_of(shared_info, url)};

@@ -24,6 +24,7 @@ struct traced_function {
     struct traced_function *next; // with the same script and start
     struct function_id id;
     int script;
+    uint32_t kind; // V8's, which tells apart the initialisers of one class
     bool is_users, is_runtimes;
     enum flow_source source; // it is one of Node's own clocks or generators, and is never traced
 
