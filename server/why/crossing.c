@@ -200,7 +200,7 @@ static bool follow_arrival(struct hunt *hunt, int process, const struct arrival 
         return arrival->is_file || ask_suspects(hunt, arrival, window);
 
     window.process = echo->writer;
-    window.until = MIN(arrival->read, echo->write + 1);
+    window.until = echo->write + 1; // The write's event follows the read's if it woke the reader.
     hunt->crossing->kind = CROSSING_BY_LIBRARY;
     return find_send(hunt, window) &&
            (is_sent(hunt) || relays == MOST_RELAYS ||
