@@ -84,7 +84,8 @@ bool point_fail_missing(struct point point, struct error *error)
 {
     char text[POINT_SIZE];
     point_format(point, text);
-    return fail_as(error, ERROR_INVALID, "this recording has no point %s", text);
+    return fail_as(error, ERROR_INVALID,
+                   "this recording has no point %s; it may be from another recording", text);
 }
 
 struct point point_of_test(const struct mark *mark, bool is_end)

@@ -68,6 +68,26 @@ static bool check_bare_event(struct reader *reader, struct point point, struct e
                                 (point.event <= last + 1 || point_fail_missing(point, error)));
 }
 
+// A target knows a test's start or end by its attempt alone, and most runs have such an attempt.
+// Its event is that of one of its marks, or the next.
+static bool check_test_event(struct reader *reader, struct point point, struct error *error)
+{
+    if (!point_is_test(point))
+        return true;
+    const mark_list *marks = reader_marks(reader, error);
+    if (!marks)
+        return false;
+    bool has_attempt = false;
+    ARRAY_EACH (mark, marks) {
+        if (mark->process != point.process || (uint64_t)mark->attempt != point_attempt(point))
+            continue;
+        if (point.event - mark->event <= 1)
+            return true;
+        has_attempt = true;
+    }
+    return !has_attempt || point_fail_missing(point, error);
+}
+
 bool debugger_parse_destination(const struct debugger *debugger, const char *at, struct move *move,
                                 struct error *error)
 {
@@ -76,7 +96,8 @@ bool debugger_parse_destination(const struct debugger *debugger, const char *at,
                                                        : MOVE_TO_POINT};
     return move->kind != MOVE_TO_POINT ||
            (point_parse(at, &move->point, error) &&
-            check_bare_event(debugger->target->recorded->reader, move->point, error));
+            check_bare_event(debugger->target->recorded->reader, move->point, error) &&
+            check_test_event(debugger->target->recorded->reader, move->point, error));
 }
 
 void debugger_forget_check(struct debugger *debugger)

@@ -142,5 +142,11 @@ bool cursor_find_point(struct cursor *cursor, struct point point, struct positio
         return false;
     if (block > timeline_first_pass(cursor->timeline).last_tick)
         return point_fail_missing(point, error);
-    return find_in_block(cursor, point, block, position, error);
+    if (!find_in_block(cursor, point, block, position, error))
+        return false;
+
+    // Blocks count from the thread's last event, so no later one can have come in an earlier block.
+    bool has_passed_event = position->moment.block == block && position->event > point.event &&
+                            timeline_find_event(cursor->timeline, position->event).tick < block;
+    return !has_passed_event || point_fail_missing(point, error);
 }
