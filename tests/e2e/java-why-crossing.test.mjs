@@ -1,0 +1,11 @@
+// `why` in a JVM follows a value through a socket, to the call that wrote it before a flush.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { linesOf, recordJava } from './support/java.mjs';
+import { ask } from './support/questions.mjs';
+
+test('the chain goes on in the thread that sent a line', async (t) => {
+  const chain = await ask('why', (await recordJava(t, 'Quotes')).file);
+  const lines = chain.steps.map(({ line }) => line);
+  assert.ok(lines.includes(linesOf('Quotes')('price')), JSON.stringify(chain, null, 1));
+});
