@@ -18,6 +18,11 @@ json_t *why_question_of_value(struct point point, size_t frame, const char *expr
                      "expression", expression && *expression ? json_text(expression) : NULL);
 }
 
+static void ignore_text(void *context, const char *text)
+{
+    (void)context, (void)text;
+}
+
 static const struct failure *failure_at(struct reader *reader, struct point point)
 {
     const failure_list *failures = &reader_run(reader)->failures;
@@ -29,7 +34,8 @@ static const struct failure *failure_at(struct reader *reader, struct point poin
     const struct test *test = NULL;
     struct test_lookup_key key = {
         .process = point.process, .thread = point.thread, .event = point.event};
-    struct query_scope scope = {.reader = reader};
+    struct query_scope scope = {.reader = reader,
+                                .notifier = {.on_note = ignore_text, .on_progress = ignore_text}};
     if (test_filter_open(&tests, &scope, NULL, TESTS_IF_RECORDED, &error) && tests.lookup)
         test = test_lookup_find(tests.lookup, key);
     const struct failure *found = NULL;

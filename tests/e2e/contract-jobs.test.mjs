@@ -48,7 +48,11 @@ contract('clients ask why and which lines ran, and go on debugging', async (t, r
 
   await t.test('an outer frame is asked where it made its call', async () => {
     await client.goTo(chain.steps[marksOf(chain).indexOf('price')].point);
-    const { steps } = await why({ frame: 1 });
+    const { steps } = await why({ point: await client.point(), frame: 1 });
     assert.equal(steps[0].line, runtime.lineOf('fail', 'Till') - 1);
+  });
+
+  await t.test('anywhere in a test, the question is of its failure', async () => {
+    assert.deepEqual(await why({}), chain);
   });
 });

@@ -134,9 +134,13 @@ export class DevTools {
   }
 
   /** The text of each line in view that is marked as having run in this call. */
-  async linesThatRan() {
-    const texts = await this.editor.locator('.cm-hasRun').allTextContents();
-    return texts.map((text) => text.trim());
+  linesThatRan() {
+    return this.editor.locator('.cm-hasRun').evaluateAll((lines) =>
+      lines.map((line) => {
+        const values = line.querySelector('.cm-variableValues')?.textContent ?? '';
+        return line.textContent.replace(values, '').trim();
+      }),
+    );
   }
 
   /** Chooses an item in the context menu of `target`. */
