@@ -7,8 +7,26 @@
 // Only a value that is close to the subject is worth another replay.
 #define FURTHEST 1.6F
 
-// Nothing that the user's code computes is input, and nor is what a library computes for it with
-// no event in between.
+// Says whether a built-in function has made the value from bytes, or from a text that was made so.
+static bool is_decoded(const struct graph *graph, uint32_t origin)
+{
+    static const char *const byte_classes[] = {"Buffer", "FastBuffer", "Uint8Array", "ArrayBuffer"};
+    while (graph->operations[origin].kind == FLOW_RESULT) {
+        uint32_t call = flow_input(graph->flow, origin, ROLE_CALL);
+        uint32_t input = flow_input(graph->flow, call, ROLE_OPERAND);
+        const char *class =
+            graph->flow->texts + graph->flow->objects[graph_object(graph, input)].class;
+        for (size_t i = 0; i < COUNT_OF(byte_classes); i++)
+            if (text_is(class, byte_classes[i]))
+                return true;
+        origin =
+            graph->operations[input].type == FLOW_STRING ? links_first_source(graph, input) : 0;
+    }
+    return false;
+}
+
+// Nothing that the user's code computes is input. Nor is what a library computes for it with no
+// event in between, unless that is from bytes which it had received before.
 static bool comes_from_outside(const struct graph *graph, uint32_t origin)
 {
     const struct flow_operation *operation = &graph->operations[origin];
@@ -17,8 +35,9 @@ static bool comes_from_outside(const struct graph *graph, uint32_t origin)
     if (operation->kind == FLOW_CONSTANT || operation->kind == FLOW_UNSEEN)
         return false;
     if (!graph_is_users(graph, origin))
-        return flow_stretch_of(graph->flow, graph_users_operation(graph, origin))->event !=
-               flow_stretch_of(graph->flow, origin)->event;
+        return is_decoded(graph, origin) ||
+               flow_stretch_of(graph->flow, graph_users_operation(graph, origin))->event !=
+                   flow_stretch_of(graph->flow, origin)->event;
     return operation->kind == FLOW_RESUME ||
            (operation->kind == FLOW_PARAMETER &&
             !graph_users_operation(graph, flow_input(graph->flow, origin, ROLE_CALL)));

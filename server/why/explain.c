@@ -176,6 +176,10 @@ static bool add_leg(struct explanation *explanation, struct leg leg, struct inqu
                                                                         : NULL),
               cause->score, step_of(inquiry, &picks, cause->visit),
               cause->is_origin ? ORIGIN_PATTERN : oddity_name(cause->oddity.kind));
+    // A library that has only received the data is not to blame for it.
+    if (cause && crossing.kind == CROSSING_SENT &&
+        !graph_is_users(&inquiry->graph, inquiry->slice.items[cause->visit].operation))
+        explanation->score = 0;
     if (is_added && crossing.kind) {
         struct leg next = {.debugger = leg.debugger,
                            .explains = step_of(inquiry, &picks, arrival.visit),

@@ -111,6 +111,8 @@ static bool reads_contents(const char *name)
 static void add_call_inputs(const struct graph *graph, uint32_t operation, link_list *links)
 {
     uint32_t call = flow_input(graph->flow, operation, ROLE_CALL);
+    if (strcmp(graph_name(graph, call), "require") == 0)
+        return; // The name of a module says nothing about the values in it.
     struct flow_inputs inputs = flow_inputs_of(graph->flow, call);
     for (size_t i = 0; i < inputs.count; i++) {
         uint32_t input = inputs.items[i].operation;
