@@ -38,6 +38,10 @@ static bool comes_from_outside(const struct graph *graph, uint32_t origin)
         return is_decoded(graph, origin) ||
                flow_stretch_of(graph->flow, graph_users_operation(graph, origin))->event !=
                    flow_stretch_of(graph->flow, origin)->event;
+    if (operation->kind == FLOW_RESULT)
+        return flow_stretch_of(graph->flow, flow_input(graph->flow, origin, ROLE_CALL))->event !=
+                   flow_stretch_of(graph->flow, origin)->event &&
+               operation->type == FLOW_STRING;
     return operation->kind == FLOW_RESUME ||
            (operation->kind == FLOW_PARAMETER &&
             !graph_users_operation(graph, flow_input(graph->flow, origin, ROLE_CALL)));

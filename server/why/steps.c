@@ -98,8 +98,8 @@ static void put_library_operation(FILE *text, struct inquiry *inquiry, uint32_t 
 static bool is_plain_result(const struct inquiry *inquiry, struct statement statement)
 {
     const struct flow_operation *source = &inquiry->flow.operations[statement.source];
-    return source->kind == FLOW_RESULT && !source->object && !source->source &&
-           graph_same_value(&inquiry->graph, statement.source, statement.effect);
+    return source->kind == FLOW_RESULT && (!source->object || source->type == FLOW_STRING) &&
+           !source->source && graph_same_value(&inquiry->graph, statement.source, statement.effect);
 }
 
 static void put_source(FILE *text, struct inquiry *inquiry, struct statement statement)

@@ -273,7 +273,7 @@ struct subject subject_find(const struct graph *graph)
         subject.kind = SUBJECT_THROW;
         add_seed(&subject, LINK_SAME, subject.operation, 0);
         if (flow_input(graph->flow, subject.operation, ROLE_SAME))
-            add_seed(&subject, LINK_CONTROL, graph->control[subject.operation], 0);
+            add_seed(&subject, LINK_INPUT, graph->control[subject.operation], 0);
     } else {
         subject.actual = subject.operation;
         add_value(&subject, graph, subject.operation, 0, 0.2F);

@@ -273,7 +273,10 @@ suspect_list suspects_rank(struct inquiry *inquiry, const struct spectrum *spect
                               .suspicions = allocate(inquiry->slice.count * sizeof(float))};
     uint32_t own_line = inquiry_line_number(inquiry, inquiry->subject.operation);
     find_suspicions(&ranking);
+    const struct flow_object *thrown =
+        &inquiry->flow.objects[graph_object(&inquiry->graph, inquiry->subject.operation)];
     bool is_own_line_suspect = inquiry->subject.kind == SUBJECT_THROW &&
+                               !strstr(inquiry->flow.texts + thrown->class, "Assertion") &&
                                !facts_of(&ranking, own_line).is_in_test &&
                                !is_in_test_body(&ranking, inquiry->slice.items);
 

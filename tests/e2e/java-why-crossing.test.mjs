@@ -6,6 +6,6 @@ import { ask } from './support/questions.mjs';
 
 test('the chain goes on in the thread that sent a line', async (t) => {
   const chain = await ask('why', (await recordJava(t, 'Quotes')).file);
-  const lines = chain.steps.map(({ line }) => line);
-  assert.ok(lines.includes(linesOf('Quotes')('price')), JSON.stringify(chain, null, 1));
+  assert.ok(chain.steps.some(({ text }) => text.includes('the data came from a socket')));
+  assert.equal(chain.steps[chain.cause - 1].line, linesOf('Quotes')('price'));
 });

@@ -68,5 +68,6 @@ for (const [name, mark, owner] of [
     const chain = await ask('why', file, '--test', name);
     const step = chain.steps.find(({ line }) => line === lineIn(SOURCE, mark));
     assert.match(step?.point ?? '', owner, JSON.stringify(chain, null, 1));
+    assert.equal(chain.steps[chain.cause - 1], step);
   });
 }
