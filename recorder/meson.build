@@ -44,6 +44,8 @@ node_sources = files(
   'node/agent/builtins.S',
   'node/agent/builtins.c',
   'node/agent/certificates.c',
+  'node/agent/class_fields.c',
+  'node/agent/class_fields.S',
   'node/agent/code_cache.c',
   'node/agent/counter.S',
   'node/agent/counter.c',

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { NODE_RULES = 3, JVM_RULES = 3 };
+enum { NODE_RULES = 4, JVM_RULES = 3 };
 
 // From these rules on, the recording has the marks of its tests.
 enum { RULES_WITH_MARKS = 2 };
@@ -45,6 +45,9 @@ enum { RULES_WITH_FOREIGN_LIBRARIES = 3 };
 // From these rules on, a JVM's ticks are inside its methods, and in some of the JDK's too. Only
 // some of their checks are events, and the program sees none of their frames.
 enum { RULES_WITH_INLINE_TICKS = 3 };
+
+// From these rules on, a class field in Node always replaces a property of its name.
+enum { RULES_WITH_STEADY_FIELDS = 4 };
 
 #define EVENT_KINDS(X)                                                                             \
     X(1, CLOCK, "a clock reading")                                                                 \

@@ -1,5 +1,6 @@
 #include "recorder/node/agent/start.h"
 
+#include "recorder/node/agent/class_fields.h"
 #include "recorder/node/agent/dates.h"
 #include "recorder/node/agent/forced_throws.h"
 #include "recorder/node/agent/live_debuggers.h"
@@ -51,6 +52,7 @@ NODE_HOOK(v8_handle, start_execution, void *environment, void *callback)
         if (self.id == 0) {
             note_versions();
             dates_start();
+            class_fields_start();
         }
         live_debuggers_start(environment);
         stack_limit_start();

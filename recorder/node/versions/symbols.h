@@ -258,6 +258,9 @@
     HOOKED(absl_processor_count, "_ZN4absl13base_internal7NumCPUsEv", .since = 24) \
     /* V8: what the program can observe */ \
     HOOKED(invoke, "_ZN2v88internal12_GLOBAL__N_16InvokeEPNS0_7IsolateERKNS1_12InvokeParamsE") \
+    HOOKED(define_field, "Builtins_DefineNamedOwnIC", .until = 20) \
+    HOOKED(update_store_cache, "_ZN2v88internal7StoreIC12UpdateCachesEPNS0_14LookupIteratorENS0_6HandleINS0_6ObjectEEENS0_11StoreOriginE", .until = 22) \
+    USED(set_cache_state, "_ZN2v88internal2IC20ConfigureVectorStateENS0_16InlineCacheStateENS0_6HandleINS0_6ObjectEEE", .until = 22) \
     HOOKED(date_now, "_ZN2v88internal6JSDate16CurrentTimeValueEPNS0_7IsolateE") \
     HOOKED(refill_random, "_ZN2v88internal10MathRandom11RefillCacheEPNS0_7IsolateEm") \
     HOOKED(generator_bytes, "_ZN2v84base21RandomNumberGenerator9NextBytesEPvm") \
