@@ -23,18 +23,32 @@ static bool is_match(const char *text, const char *pattern)
     return !strcmp(text, pattern) || fnmatch(pattern, text, 0) == 0;
 }
 
+// Gives the path from the name of its package on, or NULL if it is not in a library.
+static const char *package_in(const char *path)
+{
+    const char *package = NULL;
+    for (const char *at = strstr(path, libraries); at; at = strstr(package, libraries))
+        package = at + strlen(libraries);
+    return package;
+}
+
+static bool ends_in_match(const char *path, const char *pattern)
+{
+    for (const char *at = path; at && *at; at = strchr(at + 1, '/'))
+        if (is_match(at, pattern) || (*at == '/' && is_match(at + 1, pattern)))
+            return true;
+    return false;
+}
+
 bool pattern_matches_url(const char *pattern, const char *url)
 {
     char *path = path_of(url);
-    const char *package = NULL;
+    const char *package = package_in(path);
     while (!strncmp(pattern, "./", strlen("./")) || !strncmp(pattern, "../", strlen("../")))
         pattern = strchr(pattern, '/') + 1;
-    for (const char *at = strstr(path, libraries); at; at = strstr(package, libraries))
-        package = at + strlen(libraries);
     bool matches = !strcmp(url, pattern) || is_match(package ? package : path, pattern);
-    for (const char *at = path; at && !matches && (!package || strstr(pattern, libraries));
-         at = strchr(at + 1, '/'))
-        matches = is_match(at, pattern) || (*at == '/' && is_match(at + 1, pattern));
+    if (!matches && (!package || strstr(pattern, libraries)))
+        matches = ends_in_match(path, pattern);
     free(path);
     return *url && matches;
 }
@@ -70,7 +84,7 @@ static int by_distance(const void *left, const void *right)
 }
 
 // The user's own files are listed even if they are far, since there may be only a few.
-char *pattern_list_nearest(const char *pattern, json_t *urls)
+static char *list_nearest(const char *pattern, json_t *urls)
 {
     ARRAY(struct candidate) candidates = {0};
     struct buffer list = {0};
@@ -99,4 +113,41 @@ char *pattern_list_nearest(const char *pattern, json_t *urls)
     }
     free(candidates.items);
     return (char *)list.data;
+}
+
+// Lists the files of libraries that the pattern would match if it had their package.
+static char *list_in_libraries(const char *pattern, json_t *urls)
+{
+    struct buffer list = {0};
+    size_t count = 0;
+    const char *url;
+    json_t *unused;
+    buffer_append(&list, "", 0);
+    json_object_foreach (urls, url, unused) {
+        char *path = path_of(url);
+        const char *package = package_in(path);
+        if (package && ends_in_match(package, pattern) && count++ < MATCHES_SHOWN) {
+            buffer_append(&list, "\n  ", strlen("\n  "));
+            buffer_append(&list, package, strlen(package));
+        }
+        free(path);
+    }
+    return (char *)list.data;
+}
+
+bool pattern_fail_unmatched(const char *pattern, json_t *urls, const char *where,
+                            struct error *error)
+{
+    char *packaged = list_in_libraries(pattern, urls);
+    char *nearest = list_nearest(pattern, urls);
+    if (*packaged)
+        fail_as(error, ERROR_INVALID,
+                "no script of yours called %s ran%s; name a library's with its package:%s", pattern,
+                where, packaged);
+    else
+        fail_as(error, ERROR_INVALID, "no script called %s ran%s%s%s", pattern, where,
+                *nearest ? "; the nearest are:" : "", nearest);
+    free(nearest);
+    free(packaged);
+    return false;
 }

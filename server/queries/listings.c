@@ -161,11 +161,8 @@ static bool fail_as_unknown(const struct gathering *gathering, struct error *err
     if (gathering->lacks_text)
         return fail_as(error, ERROR_INVALID, "the recording does not have the text of %s",
                        gathering->script);
-    char *nearest = pattern_list_nearest(gathering->script, gathering->seen);
-    fail_as(error, ERROR_INVALID, "no script called %s ran%s%s%s", gathering->script,
-            test ? " in that test's process" : "", *nearest ? "; the nearest are:" : "", nearest);
-    free(nearest);
-    return false;
+    return pattern_fail_unmatched(gathering->script, gathering->seen,
+                                  test ? " in that test's process" : "", error);
 }
 
 static bool fail_as_ambiguous(const struct gathering *gathering, struct error *error)

@@ -160,6 +160,20 @@ describe('log', { concurrency: 2 }, () => {
     }
   });
 
+  test("says how to name a library's script", async (t) => {
+    const files = {
+      'node_modules/greet/lib/hello.js': 'module.exports = 7;',
+      'main.js': "require('greet/lib/hello.js');",
+    };
+    const fill = (folder) => writeFiles(folder, files);
+    const { file } = await recordProject(t, fill, ['node', 'main.js']);
+    const { stderr } = await reprise(['log', file, '--at', 'hello.js:1', '6 + 1']);
+    const [, name] = stderr.match(/name a library's with its package:\n {2}(.*)\n/);
+    assert.equal(name, 'greet/lib/hello.js');
+    const [hit] = await askForLines('log', file, '--at', `${name}:1`, '6 + 1');
+    assert.equal(hit.value, 7);
+  });
+
   test('covers children and Workers, in a folder with spaces and accents', async (t) => {
     const files = {
       'mes données/say.js': `module.exports = (who) => {\n  return who;\n};`,

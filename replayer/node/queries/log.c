@@ -244,11 +244,7 @@ static bool fail_for_want_of_code(const struct logging *logging, struct error *e
     if (json_object_size(logging->matched))
         return fail_as(error, ERROR_INVALID, "%s has no code at or after line %d", options->script,
                        options->line);
-    char *nearest = pattern_list_nearest(options->script, logging->urls);
-    fail_as(error, ERROR_INVALID, "no script called %s ran%s%s", options->script,
-            *nearest ? "; the nearest are:" : "", nearest);
-    free(nearest);
-    return false;
+    return pattern_fail_unmatched(options->script, logging->urls, "", error);
 }
 
 bool node_query_log(const struct query_scope *scope, const struct log_options *options,
