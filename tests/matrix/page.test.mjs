@@ -28,6 +28,7 @@ test("a JUnit failure's chain leads to its cause, where any input can be asked w
   await timeline.isAt(at('leak'));
   await timeline.chainOf('acceptsSmallBodies');
 
+  await page.getByRole('searchbox', { name: 'Search the tests' }).fill('addsDeposits');
   await timeline.row('addsDeposits').click();
   await timeline.chainOf('addsDeposits');
   await timeline.steps(at('lost update')).first().click();

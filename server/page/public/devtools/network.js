@@ -88,7 +88,9 @@ function linkToCall({ point, side, isGuess, url, lineNumber = 0 }) {
   link.className = 'devtools-link text-button link-style';
   link.textContent = `${side === 'server' ? 'served at ' : ''}${place}${isGuess ? ' (a guess)' : ''}`;
   link.title = `Go to ${side === 'server' ? 'where it was taken' : 'the call'}, in process ${point.split('.')[0]}`;
+  // The list would take these to open the exchange.
   link.addEventListener('mousedown', (event) => event.stopPropagation());
+  link.addEventListener('keydown', (event) => event.key === 'Enter' && event.stopPropagation());
   link.addEventListener('click', () => tellPage('go-to', point));
   return link;
 }
