@@ -297,6 +297,10 @@ http_reading_sources = files(
 llhttp = dependency('libllhttp', version: '>= 8.1', required: false)
 has_own_llhttp = not llhttp.found()
 if has_own_llhttp
+  assert(
+    import('fs').is_file('/usr/share/llhttp/llhttp.c'),
+    'llhttp is missing: install libllhttp-dev, or node-llhttp where there is no such package',
+  )
   llhttp_headers = include_directories('/usr/share/include/llhttp', is_system: true)
   llhttp = declare_dependency(
     include_directories: llhttp_headers,

@@ -215,6 +215,10 @@ static void begin_message(struct side *side)
     }
     llhttp_set_lenient_headers(&side->parser, true);
     llhttp_set_lenient_chunked_length(&side->parser, true);
+#if LLHTTP_VERSION_MAJOR * 100 + LLHTTP_VERSION_MINOR >= 902 // Earlier ones take these anyway.
+    llhttp_set_lenient_optional_cr_before_lf(&side->parser, true);
+    llhttp_set_lenient_spaces_after_chunk_size(&side->parser, true);
+#endif
     side->parser.data = side;
     side->began = reader->passage.event;
     side->head_size = side->line.size = side->name.size = side->value.size = 0;
