@@ -5,10 +5,9 @@
 
 // REQUEST_LIST_CHANGES has this. Without a local, the value is the one that is being tracked.
 struct change_listing {
-    uint64_t until;              // it parks at the start of this block, or else at the anchor
-    struct moment anchor;        // it counts only if the request is sent at the start of its block
-    struct local local;          // of the call that is on top when the first such request comes
-    struct function_id function; // of that call
+    uint64_t until;       // it parks at the start of this block, or else at the anchor
+    struct moment anchor; // it counts only if the request is sent at the start of its block
+    struct local local;   // of the call that is on top when the first such request comes
 };
 
 // RESPONSE_LISTED_CHANGE starts with this, and the value's preview follows.

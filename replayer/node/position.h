@@ -46,8 +46,16 @@ struct position {
     uint8_t owner;
 };
 
+// Functions of different scripts may have the same offsets, and so may the parts of one class. This
+// tells them apart, within one recording.
+struct exact_function {
+    struct function_id id;
+    int32_t script;
+    uint32_t kind; // V8's
+};
+
 struct node_frame {
-    struct function_id function;
+    struct exact_function function;
     uint32_t depth;
     uint8_t hidden, owner;
     uint8_t elusive;         // it may run without that showing in a `struct activity`

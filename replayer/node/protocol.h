@@ -143,7 +143,7 @@ struct local {
 // known by a hit in it, the anchor.
 struct call_query {
     struct position anchor;
-    struct function_id function;
+    struct exact_function function;
     struct local local;
     uint64_t pivot; // the block around which the local's changes matter
     bool elusive, wants_suspension, looks_ahead;

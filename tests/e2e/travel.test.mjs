@@ -91,6 +91,26 @@ describe('steps', { concurrency: 2 }, () => {
     assert.equal(await client.evaluate('turns'), 0);
   });
 
+  test('stepBack tells its function from one at the same offsets of another script', async (t) => {
+    const client = await debugReplay(
+      t,
+      `const work = (turns) => {
+        spin(turns); // call
+        return turns; // after
+      };
+      const turn = () => {};
+      function spin(turns) {
+        while (turns--) turn();
+      }
+      const twin = eval(' '.repeat('const work = '.length) + work);
+      twin(0);
+      work(5000);`,
+    );
+    await client.runTo('after');
+    assert.deepEqual(await client.trail([BACK]), ['call']);
+    assert.equal(await client.evaluate('turns'), 5000);
+  });
+
   // Live V8 goes from 'first' to 'call' here.
   test("pass over no statement after a function's last breakpoint is removed", async (t) => {
     const source = `function nothing() {}

@@ -71,8 +71,7 @@ static void extend_trail(struct map *trail, struct call_frame call)
 
 static void notice_entry(v8_object closure, bool begins_call)
 {
-    if (begins_call &&
-        same_function(id_of_function(field_of(closure, layout.function_shared)), query.function))
+    if (begins_call && is_exact_function(field_of(closure, layout.function_shared), query.function))
         entered = true;
     if (wanted_call && current_block() + 1 == query.pivot)
         report_call_history();
@@ -130,7 +129,7 @@ static void watch_local(struct call_record *record, const struct position *posit
 static bool visit_top(struct call_frame call, void *context)
 {
     const struct position *position = context;
-    if (!same_function(id_of_function(call.shared_info), query.function))
+    if (!is_exact_function(call.shared_info, query.function))
         return false;
     bool begins = entered;
     entered = false;
@@ -191,7 +190,7 @@ static bool check_routine(struct call_frame call, void *routine)
 {
     v8_handle base = frame_pointer(call);
     const struct call_record *record = last.record;
-    if (base != last.base || !same_function(id_of_function(call.shared_info), query.function))
+    if (base != last.base || !is_exact_function(call.shared_info, query.function))
         return false;
     if (!record) { // The call is at another depth.
         *(bool *)routine = true;

@@ -46,6 +46,7 @@ static bool has_thrown; // since the last position, so some of the calls may be 
 
 static struct {
     v8_handle base, generator; // of the call that has it
+    struct exact_function function;
     struct kept_value kept;
     bool is_in_scope, has_begun;
 } local;
@@ -219,7 +220,7 @@ static struct listed_change find_writer(struct call_frame frame, struct tracked_
 
 static bool has_local(struct call_frame frame)
 {
-    if (!same_function(id_of_function(frame.shared_info), listing.function))
+    if (!is_exact_function(frame.shared_info, local.function))
         return false;
     return local.generator ? generator_in(frame) == *local.generator
                            : frame_pointer(frame) == local.base;
@@ -249,6 +250,7 @@ static bool choose_call(struct call_frame frame, void *context)
 {
     (void)context;
     v8_object generator = generator_in(frame);
+    local.function = exact_function_of(frame.shared_info);
     local.base = frame_pointer(frame);
     local.generator = generator ? v8_global(debugged, &generator) : NULL;
     look_at_local(frame, site_of(frame, POSITION_PLAIN));
@@ -321,7 +323,7 @@ void changes_list(const struct change_listing *wanted)
     if (is_in_anchors_block)
         visit_positions(visit_position, NULL, 0);
     else if (listing.local.offset)
-        visit_positions(visit_position, &listing.function, 1);
+        visit_positions(visit_position, &local.function, 1);
     else
         visit_user_positions(visit_position);
 }

@@ -75,6 +75,9 @@ void each_frame(frame_visitor *visit, void *context);
 uint32_t stack_depth(void);
 bool has_frames(void);
 int instruction_of(struct call_frame call);
+v8_object script_of_function(v8_object shared_info);
+struct exact_function exact_function_of(v8_handle shared_info);
+bool is_exact_function(v8_handle shared_info, struct exact_function function);
 v8_object generator_in(struct call_frame call); // It returns 0 if there is none.
 bool has_been_suspended(v8_object generator);
 void describe_position(struct position *position);
@@ -95,10 +98,10 @@ bool is_hidden(v8_handle shared_info);
 void hide_runtime(void);
 void seek_position(uint64_t index);
 void visit_positions(void (*visit)(struct moment moment, enum position_kind kind),
-                     const struct function_id *only, size_t count);
+                     const struct exact_function *only, size_t count);
 void stop_visiting(void);
 struct position hit_here(enum position_kind kind);
-void walk_positions(uint64_t most_depth, const struct function_id *only, size_t count);
+void walk_positions(uint64_t most_depth, const struct exact_function *only, size_t count);
 void visit_user_positions(void (*visit)(struct moment moment, enum position_kind kind));
 void walk_user_positions(void);
 void scan_for_pauses(enum scan scan, uint64_t first_block);

@@ -2,6 +2,7 @@
 #include "recorder/node/agent/heap.h"
 #include "recorder/node/agent/tests/detached_maps.h"
 #include "recorder/node/agent/tests/probes.h"
+#include "recorder/node/versions/v8_bytecode.h"
 #include "recorder/syscalls/marks.h"
 #include "replayer/node/agent/debugger.h"
 
@@ -71,6 +72,32 @@ int instruction_of(struct call_frame call)
     void *summary[SUMMARY_WORDS];
     summarize_call(summary, call);
     return summary_offset(summary);
+}
+
+v8_object script_of_function(v8_object shared_info)
+{
+    v8_object script = *field_of(shared_info, layout.shared_script);
+    return *field_of(script, DEBUG_INFO_SHARED) == shared_info
+               ? *field_of(script, DEBUG_INFO_SCRIPT)
+               : script;
+}
+
+struct exact_function exact_function_of(v8_handle shared_info)
+{
+    v8_object script = is_script_function(shared_info) ? script_of_function(*shared_info) : 0;
+    int flags = layout.shared_parameter_count + FLAGS_AFTER_PARAMETER_COUNT;
+    return (struct exact_function){.id = id_of_function(shared_info),
+                                   .script = script ? script_id(&script) : 0,
+                                   .kind = *(uint32_t *)field_of(*shared_info, flags) &
+                                           FUNCTION_KIND_MASK};
+}
+
+bool is_exact_function(v8_handle shared_info, struct exact_function function)
+{
+    if (!same_function(id_of_function(shared_info), function.id))
+        return false;
+    struct exact_function own = exact_function_of(shared_info);
+    return own.script == function.script && own.kind == function.kind;
 }
 
 v8_object generator_in(struct call_frame call)
@@ -161,7 +188,7 @@ static bool report_frame(struct call_frame call, void *context)
     v8_handle script = summary_script(summary);
     struct node_frame frame;
     memset(&frame, 0, sizeof frame); // Its padding is sent too.
-    frame.function = id_of_function(call.shared_info);
+    frame.function = exact_function_of(call.shared_info);
     frame.depth = listing->depth--;
     frame.hidden = is_hidden(call.shared_info);
     frame.owner = owner_of(script);

@@ -52,7 +52,7 @@ static THREAD_LOCAL bool program_forbids_effects;
 
 // In a walk of certain functions only, `unseen` has those that have not been flooded yet.
 static bool selective;
-static struct function_id *unseen;
+static struct exact_function *unseen;
 static size_t unseen_count;
 
 // The program's own debugger is to pause at the next call, as with --inspect-brk.
@@ -108,11 +108,11 @@ bool is_hidden(v8_handle shared_info)
     return hook_is_blackboxed(debug_of(debugged), shared_info);
 }
 
-static bool cross_off(struct function_id id)
+static bool cross_off(v8_handle shared_info)
 {
     size_t before = unseen_count;
     for (size_t i = 0; i < unseen_count;) {
-        if (same_function(unseen[i], id))
+        if (is_exact_function(shared_info, unseen[i]))
             unseen[i] = unseen[--unseen_count];
         else
             i++;
@@ -122,7 +122,7 @@ static bool cross_off(struct function_id id)
 
 static void flood_if_wanted(v8_handle shared_info)
 {
-    if (program_forbids_effects || (selective && !cross_off(id_of_function(shared_info))) ||
+    if (program_forbids_effects || (selective && !cross_off(shared_info)) ||
         (only_user && is_hidden(shared_info)))
         return;
     flooding = true;
@@ -159,7 +159,7 @@ void seek_position(uint64_t index)
 }
 
 void visit_positions(void (*visit)(struct moment, enum position_kind),
-                     const struct function_id *only, size_t count)
+                     const struct exact_function *only, size_t count)
 {
     visitor = visit;
     selective = count > 0;
@@ -224,7 +224,7 @@ static void report_position(struct moment moment, enum position_kind kind)
     respond(RESPONSE_POSITION, &position, sizeof position);
 }
 
-void walk_positions(uint64_t most_depth, const struct function_id *only, size_t count)
+void walk_positions(uint64_t most_depth, const struct exact_function *only, size_t count)
 {
     deepest = most_depth;
     visit_positions(report_position, only, count);

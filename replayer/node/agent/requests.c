@@ -107,7 +107,7 @@ static void resume_as_requested(struct message request, const void *data)
         run_until(current_block() + 1);
         break;
     case REQUEST_WALK:
-        walk_positions(request.walk.deepest, data, request.size / sizeof(struct function_id));
+        walk_positions(request.walk.deepest, data, request.size / sizeof(struct exact_function));
         run_until(request.walk.until);
         break;
     case REQUEST_WALK_USER:

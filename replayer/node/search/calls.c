@@ -55,7 +55,7 @@ static bool follow(struct cursor *cursor, struct call_query query, struct call_h
     if (!turn_into_hit(cursor, &query.anchor, error))
         return false;
     struct activity runs = {0};
-    activity_add(&runs, query.elusive ? ACTIVITY_ANY : activity_of(query.function));
+    activity_add(&runs, query.elusive ? ACTIVITY_ANY : activity_of(query.function.id));
     uint64_t block = query.anchor.moment.block, from = block + 1;
     if (query.local.offset && query.pivot < block)
         from = query.pivot + 1;

@@ -31,8 +31,7 @@ bool listings_follow_local(struct cursor *cursor, const struct call_query *query
     struct position entry;
     if (!origins_find_entry(cursor, query->anchor, &entry, error))
         return false;
-    struct change_listing listing = {
-        .anchor = query->anchor.moment, .local = query->local, .function = entry.function};
+    struct change_listing listing = {.anchor = query->anchor.moment, .local = query->local};
     // The agent counts positions from the next one on. If there is none to wait for, that wraps
     // round.
     if (entry.moment.block == listing.anchor.block)

@@ -123,7 +123,7 @@ static bool go_to_suspension(struct cursor *cursor, struct position_stack *at, b
         !tasks_find_scheduling(cursor, task, &suspension, error))
         return false;
     if (suspension.kind != POSITION_SUSPEND ||
-        !same_function(suspension.function, at->frames.items->function)) {
+        !same_function(suspension.function, at->frames.items->function.id)) {
         struct call_query query = call_query_of(at);
         struct call_history history = {0};
         if (!calls_follow(cursor, query, &history, &history.suspension, error))

@@ -34,26 +34,6 @@ static bool is_in_users_frame(const struct position *position, uint64_t depth)
            position->kind != POSITION_THROW && position->kind != POSITION_SUSPEND;
 }
 
-// This looks at every position, and so also finds a frame that a step back passes over.
-static bool walk_back_to_frame(struct cursor *cursor, struct point point, uint64_t block,
-                               struct position *position, struct error *error)
-{
-    enum { WIDTH = 2048, FURTHEST = 1 << 20 };
-    for (uint64_t until = block, from; until > 1 && block - until < FURTHEST; until = from) {
-        from = until > WIDTH ? until - WIDTH : 1;
-        if (!positions_walk(cursor, from, until, error))
-            return false;
-        for (size_t i = cursor->walked.positions.count; i--;) {
-            *position = cursor->walked.positions.items[i];
-            if (position->moment.block >= from && position->moment.block < until &&
-                position->depth <= point.parts[INDEX] && position->kind != POSITION_THROW)
-                return is_in_users_frame(position, point.parts[INDEX]) ||
-                       point_fail_missing(point, error);
-        }
-    }
-    return point_fail_missing(point, error);
-}
-
 // The frame has a position in the block if the call began there. An `await` has none of its own, so
 // the last one before it is taken.
 static bool find_call_under_way(struct cursor *cursor, struct point point, uint64_t block,
@@ -74,8 +54,7 @@ static bool find_call_under_way(struct cursor *cursor, struct point point, uint6
     struct step_search search = {.deepest = (uint32_t)depth, .any = true};
     return positions_first_from(cursor, (struct moment){.block = block}, &search.from, error) &&
            steps_search_back(cursor, &search, position, error) &&
-           (is_in_users_frame(position, depth) ||
-            walk_back_to_frame(cursor, point, block, position, error));
+           (is_in_users_frame(position, depth) || point_fail_missing(point, error));
 }
 
 static bool find_in_block(struct cursor *cursor, struct point point, uint64_t block,

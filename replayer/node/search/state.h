@@ -11,7 +11,7 @@
 #include "replayer/timeline/checkpoints.h"
 
 typedef ARRAY(struct position) position_list;
-typedef ARRAY(struct function_id) function_list;
+typedef ARRAY(struct exact_function) function_list;
 typedef ARRAY(struct node_frame) frame_list;
 
 // The positions or hits in the blocks from `from` up to `until`.

@@ -109,7 +109,7 @@ static bool walk_watched(const struct window_search *search, struct window *wind
         cursor, timeline_approach(cursor->timeline, window->from, interrupt, error), FOR_WALKING,
         error);
     struct message request = {.type = REQUEST_WALK,
-                              .size = watched->functions.count * sizeof(struct function_id),
+                              .size = watched->functions.count * sizeof(struct exact_function),
                               .walk = {.until = window->until, .deepest = watched->deepest}};
     return positions_collect_hits(copy, request, watched->functions.items, window, NULL, error);
 }
@@ -126,7 +126,7 @@ static bool choose_functions(struct cursor *cursor, const struct step_search *se
             continue;
         ARRAY_PUSH(&watched->functions, frame->function);
         activity_add(&watched->activity,
-                     frame->elusive ? ACTIVITY_ANY : activity_of(frame->function));
+                     frame->elusive ? ACTIVITY_ANY : activity_of(frame->function.id));
         if (!frame->hidden)
             break;
     }

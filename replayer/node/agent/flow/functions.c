@@ -50,17 +50,9 @@ void functions_forget_addresses(void)
     memset(recent, 0, sizeof recent);
 }
 
-static v8_object script_of(v8_object shared_info)
-{
-    v8_object script = *field_of(shared_info, layout.shared_script);
-    return *field_of(script, DEBUG_INFO_SHARED) == shared_info
-               ? *field_of(script, DEBUG_INFO_SCRIPT)
-               : script;
-}
-
 static const char *url_of(v8_object shared_info)
 {
-    v8_object script = script_of(shared_info);
+    v8_object script = script_of_function(shared_info);
     v8_handle file = script_name(&script);
     return file && is_string(*file) ? flow_log_text_at(text_of_string(*file)) : "";
 }
@@ -82,9 +74,7 @@ static struct traced_function *find_function(v8_object closure, v8_object shared
     struct function_id id = id_of_function(&shared_info);
     uintptr_t hash = (uintptr_t)(script + 1) << 32 | (uint32_t)(id.start + 1);
     struct traced_function *function = map_get(&functions, hash);
-    uint32_t kind = *(uint32_t *)field_of(shared_info, layout.shared_parameter_count +
-                                                           FLAGS_AFTER_PARAMETER_COUNT) &
-                    FUNCTION_KIND_MASK;
+    uint32_t kind = exact_function_of(&shared_info).kind;
     while (function && !(same_function(function->id, id) && function->kind == kind))
         function = function->next;
     if (function)
@@ -266,7 +256,8 @@ static void log_sites(struct traced_function *function, v8_object shared_info, v
 {
     static uint32_t next_site = 1;
     HANDLE_SCOPE(debugged);
-    v8_object table = *field_of(code, layout.bytecode_positions), script = script_of(shared_info);
+    v8_object table = *field_of(code, layout.bytecode_positions),
+              script = script_of_function(shared_info);
     struct source_positions positions = {.index = -1};
     if (!is_smi(table) && table != *v8_undefined(debugged) && table != v8_thrown(debugged))
         source_positions_begin(&positions, item_of(table, 0), length_of(table), 0, 0);
