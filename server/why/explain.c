@@ -148,6 +148,14 @@ static bool cross(struct explanation *explanation, struct leg leg, const struct 
     return keep_going(chain, follow_further(explanation, leg, error), error);
 }
 
+static bool works_on_value(const struct inquiry *inquiry, uint32_t visit)
+{
+    const struct visit *found = &inquiry->slice.items[visit];
+    uint8_t kind = inquiry->flow.operations[found->operation].kind;
+    return graph_is_users(&inquiry->graph, found->operation) && !found->is_loose &&
+           (kind == FLOW_COMPUTE || kind == FLOW_BRANCH) && found->is_data;
+}
+
 static bool add_leg(struct explanation *explanation, struct leg leg, struct inquiry *inquiry,
                     const suspect_list *suspects, struct error *error)
 {
@@ -176,9 +184,8 @@ static bool add_leg(struct explanation *explanation, struct leg leg, struct inqu
                                                                         : NULL),
               cause->score, step_of(inquiry, &picks, cause->visit),
               cause->is_origin ? ORIGIN_PATTERN : oddity_name(cause->oddity.kind));
-    // A library that has only received the data is not to blame for it.
-    if (cause && crossing.kind == CROSSING_SENT &&
-        !graph_is_users(&inquiry->graph, inquiry->slice.items[cause->visit].operation))
+    // Code that has only received the data, or passed it on, is not to blame for it.
+    if (cause && crossing.kind == CROSSING_SENT && !works_on_value(inquiry, cause->visit))
         explanation->score = 0;
     if (is_added && crossing.kind) {
         struct leg next = {.debugger = leg.debugger,

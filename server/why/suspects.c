@@ -203,6 +203,10 @@ static float score_of(struct ranking *ranking, uint32_t index, uint32_t line)
     // Without counts, nothing speaks for a line that merely ran in the same test.
     if (visit->is_guess && ranking->suspicions[index] <= 0)
         score *= 0.4F;
+
+    // Nor does anything speak for a condition, as against what computed the value.
+    if (!visit->is_data && ranking->highest <= 0)
+        score *= 0.8F;
     if (facts_of(ranking, line).is_in_test)
         return ranking->has_other_files
                    ? score * (visit->is_data && visit->distance < 0.3F ? 0.4F : 0.15F)
