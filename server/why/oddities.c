@@ -59,6 +59,10 @@ static bool is_in_initializer(const struct graph *graph, uint32_t at)
 
 static bool restores_first_value(const struct graph *graph, uint32_t write)
 {
+    uint32_t saved = links_first_source(graph, write);
+    if (graph->operations[saved].kind == FLOW_READ && graph_same_member(graph, saved, write) &&
+        graph->operations[saved].object == graph->operations[write].object)
+        return true;
     uint32_t first = write;
     while (graph->last_write[first])
         first = graph->last_write[first];

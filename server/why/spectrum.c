@@ -57,6 +57,9 @@ static void take_line(void *context, const struct covered_line *covered)
 
     struct counted_line *line = &spectrum->lines.items[index];
     const struct test *test = covered->test;
+    line->counts.begins_statement = true;
+    if (!covered->hits)
+        return;
     line->counts.ran_outside |= !test;
     if (!test || test == line->last)
         return;
@@ -101,7 +104,8 @@ static bool count_lines(struct spectrum *spectrum, struct error *error)
     struct coverage_options options = {.until = find_last_event(spectrum, start_ns),
                                        .on_line = take_line,
                                        .context = spectrum,
-                                       .tests = spectrum->tests};
+                                       .tests = spectrum->tests,
+                                       .lists_all_lines = true};
     return is_read && recorded_sources_open(&scope->recorded, scope->reader, error) &&
            query_runtime(scope)->queries->coverage(scope, &options, error);
 }

@@ -11,7 +11,8 @@ struct spectrum;
 
 struct line_counts {
     int failed, passed;
-    bool ran_outside; // any test
+    bool ran_outside;      // any test
+    bool begins_statement; // only such a line has counts
 };
 
 // It counts the tests of the goal's process. Those long after the goal are left out, so that an

@@ -3,6 +3,7 @@
 #include "base/regex.h"
 #include "server/why/branches.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -22,6 +23,7 @@ static const float weights[FLOW_KINDS] = {
 // What is known of one line, whichever visit is on it.
 struct line_facts {
     bool is_known, is_in_test, is_unreached;
+    bool is_continued; // it is in the middle of a statement
     struct line_counts counts;
     float suspicion; // from 0 to 1, or less than 0 if no failing test is known to have run it
 };
@@ -63,11 +65,13 @@ static struct line_facts facts_of(struct ranking *ranking, uint32_t number)
         return *facts;
     // A line in the middle of a statement has no counts of its own.
     struct line_counts counts = spectrum_counts(ranking->spectrum, line.url, line.line);
-    bool is_unreached = !has_run(counts);
-    for (int back = 1; back < LONGEST_STATEMENT && !has_run(counts); back++)
+    bool is_unreached = counts.begins_statement && !has_run(counts);
+    bool is_continued = !counts.begins_statement;
+    for (int back = 1; back < LONGEST_STATEMENT && !counts.begins_statement; back++)
         counts = spectrum_counts(ranking->spectrum, line.url, line.line - back);
     *facts = (struct line_facts){.counts = counts,
                                  .is_unreached = is_unreached,
+                                 .is_continued = is_continued,
                                  .is_known = true,
                                  .is_in_test = regex_matches(ranking->test_files, line.url),
                                  .suspicion = suspicion_of(ranking->spectrum, counts)};
@@ -80,7 +84,7 @@ static struct line_facts facts_of_arm(struct ranking *ranking, struct site_range
     for (uint32_t site = arm.first; site < arm.end && site < arm.first + LONGEST_CONDITION;
          site++) {
         uint32_t number = source_lines_find(&ranking->inquiry->lines, site);
-        if (number && number != own)
+        if (number && number != own && !facts_of(ranking, number).is_continued)
             return facts_of(ranking, number);
     }
     return (struct line_facts){.suspicion = -1};
@@ -168,6 +172,13 @@ static bool passes_on_nan(const struct graph *graph, uint32_t at)
     return false;
 }
 
+// An error's constructor only words what has gone wrong elsewhere.
+static bool is_in_error_class(const struct graph *graph, uint32_t at)
+{
+    const char *name = graph->flow->texts + flow_function_of(graph->flow, at)->name;
+    return isupper((unsigned char)*name) && (strstr(name, "Error") || strstr(name, "Exception"));
+}
+
 static float weight_of(const struct graph *graph, const struct visit *visit)
 {
     const struct flow_operation *operation = &graph->operations[visit->operation];
@@ -187,6 +198,8 @@ static float weight_of(const struct graph *graph, const struct visit *visit)
         operation->site == graph->operations[operation->frame].site &&
         visit->operation == operation->frame + 1)
         return 0.1F; // It is the `this` of a constructor.
+    if (is_in_error_class(graph, visit->operation))
+        return 0.3F;
     if (operation->kind == FLOW_COMPUTE && passes_on_nan(graph, visit->operation))
         return 0.3F;
     if (operation->kind == FLOW_BRANCH && branches_is_loop(graph, visit->operation))
