@@ -150,7 +150,7 @@ static FILE *open_output(struct output_file *destination, const char *path,
     struct stat recording, existing;
     if (stat(path, &existing) == 0 && stat(reader_path(reader), &recording) == 0 &&
         existing.st_dev == recording.st_dev && existing.st_ino == recording.st_ino)
-        die("%s is the recording itself; give -o another name", path);
+        die("%s is the recording itself; name another file", path);
     struct error error;
     FILE *file = query_output_open(destination, path, true, &error);
     if (!file)

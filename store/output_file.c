@@ -44,7 +44,7 @@ bool output_file_check(const char *path, bool overwrite, struct error *error)
     if (lstat(path, &status) != 0)
         return (errno == ENOENT && *path) || fail_to_create(path, error);
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return fail(error, "%s is %s; name a file for the recording", path,
+        return fail(error, "%s is %s; name a file to write", path,
                     S_ISDIR(status.st_mode) ? "a directory" : "not a regular file");
     return overwrite || fail(error, "%s already exists; pass --force to replace it", path);
 }

@@ -78,8 +78,8 @@ static void the_writer_names_a_wrong_place(void **state)
     assert_int_equal(mkdir("folder", 0700) || mkfifo("pipe", 0600), 0);
     assert_fails(create("no/tape", true),
                  "no/tape cannot be created: its directory does not exist");
-    assert_fails(create("folder", true), "folder is a directory; name a file for the recording");
-    assert_fails(create("pipe", true), "pipe is not a regular file; name a file for the recording");
+    assert_fails(create("folder", true), "folder is a directory; name a file to write");
+    assert_fails(create("pipe", true), "pipe is not a regular file; name a file to write");
 }
 
 static void missing_permission_is_named(void **state)
