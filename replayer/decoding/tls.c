@@ -140,6 +140,13 @@ static bool fill_up_to(struct buffer *partial, size_t wanted, const uint8_t **da
     return partial->size >= wanted;
 }
 
+// An alert has a level, and then a description (RFC 8446, section 6).
+static bool is_close_notify(const struct tls_record *record)
+{
+    enum { ALERT = 21, CLOSE_NOTIFY = 0 };
+    return record->type == ALERT && record->text.size == 2 && record->text.data[1] == CLOSE_NOTIFY;
+}
+
 enum tls_progress tls_take(struct tls_stream *stream, const tls_key_list *keys,
                            const uint8_t **data, size_t *size, struct tls_record *record)
 {
@@ -161,6 +168,7 @@ enum tls_progress tls_take(struct tls_stream *stream, const tls_key_list *keys,
     bool opened = is_encrypted && open_record(stream, keys, record);
     if (record->type == TLS_APPLICATION_DATA)
         return opened ? TLS_OPENED : TLS_UNREADABLE;
+    stream->is_closed |= opened && is_close_notify(record);
     tls_record_free(record);
     return TLS_PASSED_OVER;
 }

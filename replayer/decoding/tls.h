@@ -29,6 +29,7 @@ struct tls_stream {
     struct buffer partial; // the start of the next record
     struct tls_cipher cipher;
     bool has_cipher, is_encrypted;
+    bool is_closed;  // by the alert close_notify, so the sender will send no more
     size_t next_key; // where the search for its next key begins
 };
 

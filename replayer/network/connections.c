@@ -135,6 +135,14 @@ static void note_last_bytes(struct connection *connection, bool is_by_peer, uint
         layer_end_responses(connection->layer, event);
 }
 
+void connection_end_direction(struct connection *connection, enum direction direction,
+                              uint64_t event)
+{
+    bool is_by_peer = (direction == TO_SERVER) == connection->is_server;
+    note_ending(connection, (struct network_report){.event = event}, is_by_peer);
+    note_last_bytes(connection, is_by_peer, event);
+}
+
 static void close_connection(struct connection *connection)
 {
     layer_free(connection->layer);

@@ -70,6 +70,11 @@ void connections_free(struct connection_set *set);
 struct draft *connection_add_draft(struct connection *connection, const struct passage *first,
                                    bool is_secure);
 
+// Notes that no more will be sent in that direction. TLS says so before the socket does, and its
+// reader need not wait for the socket.
+void connection_end_direction(struct connection *connection, enum direction direction,
+                              uint64_t event);
+
 // Makes the draft fail, for the reason that its connection ended, or never did.
 void connection_fail_draft(const struct connection *connection, struct draft *draft);
 

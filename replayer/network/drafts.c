@@ -104,7 +104,8 @@ struct decoding {
     bool is_cut;
 };
 
-// gzip and zstd may have several members in a row. Returns false if the bytes are damaged.
+// gzip and zstd may have several members in a row. Clients pass over other bytes after a whole one.
+// Returns false if the bytes are damaged.
 static bool decode_once(struct decoding *decoding, enum codec codec, struct buffer input)
 {
     enum { MOST_MEMBERS = 1024 };
@@ -122,11 +123,11 @@ static bool decode_once(struct decoding *decoding, enum codec codec, struct buff
             buffer_append(text, unpacked.text.data,
                           MIN(unpacked.text.size, decoding->most - text->size));
         decoding->is_cut |= unpacked.is_too_large;
-        bool has_ended = unpacked.has_ended;
+        bool has_ended = unpacked.has_ended, is_padding = members && !unpacked.text.size;
         at += unpacked.used;
         unpacked_free(&unpacked);
         if (!has_ended)
-            return decoding->is_cut || (decoding->is_partial && text->size);
+            return is_padding || decoding->is_cut || (decoding->is_partial && text->size);
     }
     return true;
 }

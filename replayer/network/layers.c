@@ -76,7 +76,7 @@ static void lose_tls(struct layer *layer, enum direction direction)
 
 static void take_tls(struct layer *layer, struct passage passage)
 {
-    const struct connection *connection = layer->connection;
+    struct connection *connection = layer->connection;
     tls_key_list keys = {.count = connection->set->keys.count - connection->first_key};
     if (keys.count)
         keys.items = connection->set->keys.items + connection->first_key;
@@ -94,6 +94,8 @@ static void take_tls(struct layer *layer, struct passage passage)
         layer->is_lost[passage.direction] |= progress == TLS_IS_NO_RECORD;
         tls_record_free(&record);
     }
+    if (layer->tls[passage.direction].is_closed)
+        connection_end_direction(connection, passage.direction, passage.event);
 }
 
 static void take_http1(struct layer *layer, struct passage passage)

@@ -38,6 +38,7 @@ test('network', async (t) => {
       ['/head', 'HEAD', 200, '', ''],
       ['/moved', 'GET', 302, '', ''],
       ['/gzip', 'GET', 200, '', 'zip'],
+      ['/padded', 'GET', 200, '', 'pad'],
       ['/br', 'GET', 200, '', 'brot'],
       ['/binary', 'GET', 200, '', 'AP8B'],
       ['/empty', 'GET', 204, '', ''],
@@ -51,6 +52,7 @@ test('network', async (t) => {
       ['/worker', 'GET', 200, '', '/worker '],
       ['/tls12', 'GET', 200, '', '/tls12 '],
       ['/tls13', 'GET', 200, '', '/tls13 '],
+      ['/unsized', 'GET', 200, '', 'all'],
       ['/tunnel', 'GET', 200, '', '/tunnel '],
       ['/h2', 'PUT', 200, 'plums', '/h2 plums'],
     ];

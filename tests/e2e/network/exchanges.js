@@ -5,6 +5,7 @@ const http = require('node:http');
 const http2 = require('node:http2');
 const https = require('node:https');
 const net = require('node:net');
+const tls = require('node:tls');
 const { Worker } = require('node:worker_threads');
 const zlib = require('node:zlib');
 const library = require('./node_modules/library');
@@ -14,6 +15,8 @@ const sendEncoded = (response, encoding, bytes) =>
   response.writeHead(200, { 'content-encoding': encoding }).end(bytes);
 const routes = {
   '/gzip': (response) => sendEncoded(response, 'gzip', zlib.gzipSync('zip')),
+  '/padded': (response) =>
+    sendEncoded(response, 'gzip', Buffer.concat([zlib.gzipSync('pad'), Buffer.from('\r\n')])),
   '/br': (response) => sendEncoded(response, 'br', zlib.brotliCompressSync('brot')),
   '/bomb': (response) => sendEncoded(response, 'gzip', zlib.gzipSync(Buffer.alloc(17 << 20, 'a'))),
   '/binary': (response) => response.end(Buffer.from([0, 255, 1])),
@@ -61,6 +64,7 @@ async function plain(host, server) {
   for (const path of ['gzip', 'br', 'binary', 'control', 'empty', 'hints', 'chunks']) {
     await text(fetch(`${base}/${path}`));
   }
+  await read(http.get(`${base}/padded`));
   await read(http.get(`${base}/bomb`));
   await text(fetch(`${base}/odd`, { method: 'ODD' }));
   const later = library.later(`${base}/later`); // later
@@ -87,6 +91,10 @@ async function secure(proxy) {
   await read(https.get(`https://${host}/tls13`, trusting)); // tls
   await read(https.get(`https://${host}/tls12`, { ...trusting, maxVersion: 'TLSv1.2' }));
   await fetch(`https://${host}/distrusted`).catch(ignore); // distrusted
+  const unsized = tls.createServer(keys, (socket) =>
+    socket.once('data', () => socket.end('HTTP/1.0 200 OK\r\n\r\nall')),
+  );
+  await read(https.get(`https://${await listen(unsized)}/unsized`, trusting));
 
   proxy.on('connect', (request, socket) => {
     socket.write('HTTP/1.1 200 Open\r\n\r\n');
