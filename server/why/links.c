@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { LONGEST_FRAME = 2000 }; // the operations that are searched for an object
+
 // These bound the links of one operation.
 enum { MOST_CONTENTS = 300, DEEPEST_CONTENT = 4, MOST_BRANCHES = 40, MOST_CALLBACKS = 100 };
 
@@ -72,6 +74,22 @@ void links_add_contents(const struct graph *graph, uint32_t operation, uint32_t 
         add_omissions(graph, object, time, links);
 }
 
+// A skipped write is known only by its member's name. It can have been meant for the object if its
+// frame has had that in hand. A shared variable is in reach of its own script.
+static bool may_reach(const struct graph *graph, uint32_t branch, uint32_t read)
+{
+    uint32_t object = graph->operations[read].object;
+    uint32_t frame = graph->operations[branch].frame;
+    if (graph->flow->objects[object].kind == OBJECT_SCOPE &&
+        flow_function_of(graph->flow, read)->script ==
+            flow_function_of(graph->flow, branch)->script)
+        return graph_is_users(graph, read);
+    for (uint32_t at = branch; at > frame && branch - at < LONGEST_FRAME; at--)
+        if (graph->operations[at].frame == frame && graph_object(graph, at) == object)
+            return true;
+    return false;
+}
+
 static void add_member(const struct graph *graph, uint32_t read, link_list *links)
 {
     static const char *const counts[] = {"length", "size"};
@@ -84,7 +102,8 @@ static void add_member(const struct graph *graph, uint32_t read, link_list *link
         add(links, LINK_ORIGIN, source.whole);
 
     uint32_t skipper = graph->skipper[read];
-    if (skipper > source.write && skipper > graph->births[operation->object]) {
+    if (skipper > source.write && skipper > graph->births[operation->object] &&
+        may_reach(graph, skipper, read)) {
         uint32_t site = branches_find_skipped(graph, skipper, SITE_WRITE, operation->name);
         ARRAY_PUSH(links, (struct link){.kind = LINK_SKIPPED, .to = skipper, .site = site});
     }
