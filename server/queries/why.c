@@ -122,9 +122,7 @@ static void print_why(const struct query_request *request, const json_t *answer,
             index &&
             flag_member(json_array_get(json_object_get(answer, "steps"), index - 1), "aside");
         if (flag_member(step, "aside") != was_aside)
-            fputs(was_aside ? "\nFrom there the chain goes on:\n"
-                            : "\nThese lines also played a part:\n",
-                  file);
+            fputs(was_aside ? "\nFrom there the chain goes on:\n" : "\nOther suspects:\n", file);
         print_heading(file, request, answer, index);
         print_step(file, step);
         has_others |= json_array_size(json_object_get(step, "others")) > 0;

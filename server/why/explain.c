@@ -241,8 +241,8 @@ static void sum_up(struct explanation *explanation)
     if (explanation->cause)
         chain->summary = copy_text(explanation->cause);
     else if (chain->steps.count)
-        chain->summary =
-            format_text("Nothing on another line led to this: %s.", chain->steps.items[0].text);
+        chain->summary = format_text("No other line was found that led to this: %s.",
+                                     chain->steps.items[0].text);
     else
         chain->summary = copy_text("No cause was found.");
 }

@@ -1,5 +1,6 @@
 #include "server/why/graph.h"
 
+#include "base/text.h"
 #include "server/why/branches.h"
 
 #include <stdlib.h>
@@ -225,4 +226,14 @@ struct operations graph_changes(const struct graph *graph, uint32_t object, uint
 struct operations graph_callees(const struct graph *graph, uint32_t call)
 {
     return list_at(graph->callees, call);
+}
+
+// Node's `require` is traced within a test, and then the call has no name of its own.
+bool graph_calls_require(const struct graph *graph, uint32_t call)
+{
+    struct operations frames = graph_callees(graph, call);
+    const char *name = graph_name(graph, call);
+    if (!*name && frames.count)
+        name = graph->flow->texts + flow_function_of(graph->flow, frames.items[0])->name;
+    return text_is(name, "require");
 }

@@ -57,3 +57,4 @@ uint32_t graph_users_operation(const struct graph *graph, uint32_t operation);
 
 struct operations graph_changes(const struct graph *graph, uint32_t object, uint32_t before);
 struct operations graph_callees(const struct graph *graph, uint32_t call);
+bool graph_calls_require(const struct graph *graph, uint32_t call);

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/urls.h"
 #include "replayer/flow/dump.h"
+#include "server/why/mocks.h"
 
 #include <stdlib.h>
 
@@ -117,8 +118,10 @@ bool inquiry_trace(struct inquiry *inquiry, struct slice_focus focus, struct err
     const struct test_attempt *attempt = find_attempt(inquiry);
     inquiry->test_first = first_operation_from(&inquiry->flow, start_of(inquiry, attempt).event);
     inquiry->lines = (struct source_lines){.debugger = inquiry->debugger, .flow = &inquiry->flow};
-    if (inquiry->message)
+    if (inquiry->message) {
+        mocks_add_calls(inquiry);
         subject_add_surroundings(&inquiry->subject, &inquiry->graph, inquiry->test_first);
+    }
     inquiry->slice = slice_make(&inquiry->graph, &inquiry->subject, focus);
     LOG("queries", "the slice has %zu visits", inquiry->slice.count);
     return true;

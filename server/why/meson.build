@@ -10,6 +10,7 @@ why_sources = files(
   'inquiry.c',
   'links.c',
   'members.c',
+  'mocks.c',
   'names.c',
   'oddities.c',
   'phrases.c',

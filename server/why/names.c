@@ -1,12 +1,17 @@
 #include "server/why/names.h"
 
 #include "base/regex.h"
+#include "server/why/branches.h"
 #include "server/why/previews.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 
 enum { LONGEST_PATH = 8, LONGEST_HEAD = 1000, LONGEST_LITERAL = 20000 };
+enum { LONGEST_STATEMENT = 200 }; // in sites
+
+// It matches one character of a name, which may have accents.
+#define LETTER "(?:[\\w$]|[^\\x00-\\x7f])"
 
 static bool is_word_byte(char byte)
 {
@@ -36,10 +41,32 @@ static char *find_group(const char *pattern, const char *text)
     return found;
 }
 
+// The line may go on to another declarator or another statement, as `let a = 1, b = 2` does.
+static bool has_second_part(const char *line)
+{
+    int depth = 0;
+    char quote = 0;
+    for (const char *at = line; *at && (quote || !starts_with(at, "//")); at++) {
+        if (quote && *at == '\\' && at[1])
+            at++;
+        else if (quote)
+            quote = *at == quote ? 0 : quote;
+        else if (strchr("'\"`", *at))
+            quote = *at;
+        else if (depth <= 0 && strchr(",;", *at))
+            return is_word_byte(at[1 + strspn(at + 1, " \t")]);
+        else
+            depth += (strchr("([{", *at) != NULL) - (strchr(")]}", *at) != NULL);
+    }
+    return false;
+}
+
 // V8 keeps no names of local variables, so one is read from a line that sets only that variable.
 static char *find_only_target(const char *line)
 {
-    return find_group("^(?:(?:const|let|var) +)?([\\w$]+)(?: *: *[\\w$.<>\\[\\]| ]+?)? *"
+    if (!line || has_second_part(line))
+        return NULL;
+    return find_group("^(?:(?:const|let|var) +)?(" LETTER "+)(?: *: *[\\w$.<>\\[\\]| ]+?)? *"
                       "(?:[-+*/%|&^]|\\?\\?|\\|\\||&&)?=(?![=>])",
                       line);
 }
@@ -61,6 +88,25 @@ static bool is_last_assignment_on_line(struct inquiry *inquiry, uint32_t assignm
     return true;
 }
 
+// A statement of several lines comes back to its first for the call or the operator that ends it.
+static bool comes_back_to_line(struct inquiry *inquiry, uint32_t assignment)
+{
+    uint32_t first = inquiry->flow.operations[assignment].site;
+    uint32_t line = source_lines_find(&inquiry->lines, first);
+    uint32_t end = branches_end_of_function(&inquiry->flow, first);
+    bool has_left = false;
+    for (uint32_t site = first + 1; site < end && site < first + LONGEST_STATEMENT; site++) {
+        uint32_t kind = inquiry->flow.sites[site].kind;
+        if (kind == SITE_JUMP || kind == SITE_EXIT)
+            return false;
+        bool is_on_line = source_lines_find(&inquiry->lines, site) == line;
+        if (has_left && is_on_line)
+            return true;
+        has_left |= !is_on_line;
+    }
+    return false;
+}
+
 // A function's first site stands at its list of parameters. The name is read from there if it and
 // those before it are plain.
 static char *find_parameter(struct inquiry *inquiry, uint32_t parameter)
@@ -69,9 +115,9 @@ static char *find_parameter(struct inquiry *inquiry, uint32_t parameter)
     int index = 0;
     for (uint32_t at = operations[parameter].frame + 1; at < parameter; at++)
         index += operations[at].kind == FLOW_PARAMETER && !operations[at].name;
-    char *pattern = format_text("^(?:async +)?(?:(?:function\\*? *)?[\\w$]* "
-                                "*\\(\\s*(?:[\\w$]+[^,(){}\\[<'\"`]*,\\s*){%d}|%s)([\\w$]+)",
-                                index, index ? "(?!)" : "(?=[\\w$]+ *=>)");
+    char *pattern = format_text("^(?:async +)?(?:(?:function\\*? *)?" LETTER "* *\\(\\s*"
+                                "(?:" LETTER "[^,(){}\\[<'\"`]*,\\s*){%d}|%s)(" LETTER "+)",
+                                index, index ? "(?!)" : "(?=" LETTER "+ *=>)");
     const char *rest = source_lines_rest(&inquiry->lines, operations[parameter].site);
     char *head = format_text("%.*s", LONGEST_HEAD, rest ?: "");
     char *name = find_group(pattern, head);
@@ -86,7 +132,7 @@ char *names_of_assigned(struct inquiry *inquiry, uint32_t assignment)
         return copy_text(graph_name(&inquiry->graph, assignment));
     if (inquiry->flow.operations[assignment].kind == FLOW_PARAMETER)
         return find_parameter(inquiry, assignment);
-    if (!is_last_assignment_on_line(inquiry, assignment))
+    if (!is_last_assignment_on_line(inquiry, assignment) || comes_back_to_line(inquiry, assignment))
         return NULL;
     char *line = inquiry_line_text(inquiry, assignment);
     char *name = find_only_target(line);
@@ -146,6 +192,17 @@ char *names_of_input(struct inquiry *inquiry, uint32_t value, uint32_t use)
     free(path);
     free(line);
     return name;
+}
+
+bool names_is_spelled(struct inquiry *inquiry, uint32_t constant)
+{
+    char *line = inquiry_line_text(inquiry, constant);
+    char *value = preview_plain(&inquiry->graph, constant);
+    bool is_string = inquiry->flow.operations[constant].type == FLOW_STRING;
+    bool is_spelled = line && value && (is_string ? !!strstr(line, value) : has_path(line, value));
+    free(line);
+    free(value);
+    return is_spelled;
 }
 
 int names_line_of_member(struct inquiry *inquiry, uint32_t literal, uint32_t read)
@@ -212,7 +269,7 @@ char *names_of_callee(struct inquiry *inquiry, uint32_t call)
     // On Node the site of a call stands at the name.
     char *written =
         *name ? NULL
-              : find_group("^([\\w$]+)\\(",
+              : find_group("^(" LETTER "+)\\(",
                            source_lines_rest(&inquiry->lines, graph->operations[call].site));
     if (written)
         return written;

@@ -19,3 +19,6 @@ bool names_is_assigned_in(struct inquiry *inquiry, uint32_t making, const char *
 
 // Gives the name of the function that a FLOW_CALL has called.
 char *names_of_callee(struct inquiry *inquiry, uint32_t call);
+
+// Says whether a FLOW_CONSTANT stands in its line. A compiler adds some, and inlines others.
+bool names_is_spelled(struct inquiry *inquiry, uint32_t constant);

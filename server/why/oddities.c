@@ -51,7 +51,7 @@ static bool is_in_initializer(const struct graph *graph, uint32_t at)
     for (uint32_t frame = graph_frame(graph, at); frame; frame = graph_caller(graph, frame)) {
         const char *function = graph->flow->texts + flow_function_of(graph->flow, frame)->name;
         if (strstr(function, "<clinit>") ||
-            text_is(graph_name(graph, flow_input(graph->flow, frame, ROLE_CALL)), "require"))
+            graph_calls_require(graph, flow_input(graph->flow, frame, ROLE_CALL)))
             return true;
     }
     return false;
@@ -175,6 +175,29 @@ static struct oddity find_overtaking(const struct inquiry *inquiry, uint32_t ind
     return (struct oddity){0};
 }
 
+// An error that no link leads to can only have mattered by a write that it skipped. So it has not,
+// if the assertion's values were computed without reading any state after it.
+static bool may_have_mattered(const struct inquiry *inquiry, uint32_t error)
+{
+    const struct graph *graph = &inquiry->graph;
+    if (!inquiry->subject.actual)
+        return true;
+    ARRAY_EACH (argument, &inquiry->subject.arguments)
+        if (graph_object(graph, *argument))
+            return true;
+    for (uint32_t index = 1; index < inquiry->slice.count; index++) {
+        const struct visit *visit = visit_at(inquiry, index);
+        uint8_t kind = graph->operations[visit->operation].kind;
+        bool may_read_state =
+            kind == FLOW_READ || kind == FLOW_RESULT || kind == FLOW_RESUME || kind == FLOW_UNSEEN;
+        bool is_later = visit->operation > error && visit->operation < inquiry->subject.time;
+        if (index == MOST_VISITS || (!visit->is_guess && may_read_state && is_later &&
+                                     !graph_is_function(graph, visit->operation)))
+            return true;
+    }
+    return false;
+}
+
 // The step is where the error came into the frame that caught it.
 static struct oddity find_swallowed(const struct inquiry *inquiry,
                                     const struct frame_endings *endings, uint32_t index)
@@ -188,6 +211,8 @@ static struct oddity find_swallowed(const struct inquiry *inquiry,
     if (visit->link != LINK_SAME || handler < inquiry->test_first ||
         handler > inquiry->subject.time || !graph_is_users(&inquiry->graph, handler) ||
         !frame_endings_swallows(endings, handler))
+        return (struct oddity){0};
+    if (visit->is_guess && !may_have_mattered(inquiry, handler))
         return (struct oddity){0};
     return (struct oddity){.kind = ODDITY_SWALLOWED, .other = handler, .weight = 1.7F};
 }

@@ -61,6 +61,13 @@ void phrase_input(FILE *text, struct inquiry *inquiry, uint32_t value, uint32_t 
     free(name);
 }
 
+static bool is_keyed(const struct flow *flow, uint32_t object)
+{
+    const char *class = flow->texts + flow->objects[object].class;
+    return !strchr(class, '[') &&
+           (strstr(class, "Map") || strstr(class, "Set") || strstr(class, "Hashtable"));
+}
+
 void phrase_member(FILE *text, const struct inquiry *inquiry, uint32_t at)
 {
     const struct flow_operation *operation = &inquiry->flow.operations[at];
@@ -69,7 +76,8 @@ void phrase_member(FILE *text, const struct inquiry *inquiry, uint32_t at)
         fprintf(text, "`%s`", graph_name(&inquiry->graph, at));
     } else if (inquiry->flow.objects[operation->object].kind == OBJECT_SCOPE) {
         fputs("a variable", text);
-    } else if (key && inquiry->flow.operations[key].type != FLOW_INTEGER) {
+    } else if (key && (inquiry->flow.operations[key].type != FLOW_INTEGER ||
+                       is_keyed(&inquiry->flow, operation->object))) {
         fputs("the entry for ", text);
         phrase_value(text, inquiry, key);
     } else {
@@ -104,10 +112,36 @@ static size_t count_operands(const struct flow *flow, uint32_t at)
     return count;
 }
 
+// Java keeps the literal parts of a concatenation apart from its operands.
+static bool has_hidden_parts(const struct graph *graph, uint32_t at)
+{
+    const char *rest = graph_text(graph, at);
+    if (!*rest || !text_is(graph_name(graph, at), "+"))
+        return false;
+    struct flow_inputs inputs = flow_inputs_of(graph->flow, at);
+    for (size_t i = 0; rest && i < inputs.count; i++) {
+        char *part = preview_plain(graph, inputs.items[i].operation);
+        rest = part && starts_with(rest, part) ? rest + strlen(part) : NULL;
+        free(part);
+    }
+    return !rest || *rest;
+}
+
 void phrase_computation(FILE *text, struct inquiry *inquiry, uint32_t at)
 {
     const char *name = graph_name(&inquiry->graph, at);
     size_t count = count_operands(&inquiry->flow, at);
+    if (count && has_hidden_parts(&inquiry->graph, at)) {
+        fputs("a concatenation with ", text);
+        put_operands(text, inquiry, at, " and ");
+        return;
+    }
+    if (count == 1 && strchr(name, ' ')) {
+        // The name has its other operand in it, as "== null" does.
+        put_operands(text, inquiry, at, "");
+        fprintf(text, " %s", name);
+        return;
+    }
     if (count > 1 && *name) {
         char *between = format_text(" %s ", name);
         put_operands(text, inquiry, at, between);
@@ -117,6 +151,25 @@ void phrase_computation(FILE *text, struct inquiry *inquiry, uint32_t at)
     if (*name)
         fprintf(text, count ? "`%s` of " : "`%s`", name);
     put_operands(text, inquiry, at, " and ");
+}
+
+// Gives the user's call that has the operation's value as its result, or 0.
+static uint32_t find_giving_call(const struct graph *graph, uint32_t at)
+{
+    const struct flow_operation *operation = &graph->operations[at];
+    if (operation->kind != FLOW_RETURN && operation->kind != FLOW_RESULT)
+        return 0;
+    uint32_t called = operation->kind == FLOW_RETURN ? operation->frame : at;
+    return graph_users_operation(graph, flow_input(graph->flow, called, ROLE_CALL));
+}
+
+// For a string or an enum, javac switches on a number of its own, which means nothing to a reader.
+static bool is_switch(struct inquiry *inquiry, uint32_t branch)
+{
+    char *line = inquiry_line_text(inquiry, branch);
+    bool is_found = line && strstr(line, "switch");
+    free(line);
+    return is_found;
 }
 
 static void put_branch(FILE *text, struct inquiry *inquiry, uint32_t at)
@@ -135,12 +188,11 @@ static void put_branch(FILE *text, struct inquiry *inquiry, uint32_t at)
         return;
     }
     char *name = names_of_input(inquiry, tested, at);
-    uint32_t call = graph_users_operation(&inquiry->graph,
-                                          flow_input(flow,
-                                                     flow->operations[tested].kind == FLOW_RETURN
-                                                         ? flow->operations[tested].frame
-                                                         : tested,
-                                                     ROLE_CALL));
+    if (!name && flow->operations[tested].type == FLOW_INTEGER && is_switch(inquiry, at)) {
+        fputs("the switch chose a case", text);
+        return;
+    }
+    uint32_t call = find_giving_call(&inquiry->graph, tested);
     if (flow->operations[tested].kind == FLOW_COMPUTE) {
         phrase_computation(text, inquiry, tested);
     } else if (!name && call) {
@@ -196,14 +248,15 @@ static void put_lead(FILE *text, struct inquiry *inquiry, uint32_t at)
 {
     const struct flow_operation *operation = &inquiry->flow.operations[at];
     const char *function = inquiry->flow.texts + flow_function_of(&inquiry->flow, at)->name;
-    static const char *const leads[FLOW_KINDS] = {[FLOW_CONSTANT] = "it has the literal ",
-                                                  [FLOW_MAKE] = "it made ",
-                                                  [FLOW_THROW] = "it threw ",
-                                                  [FLOW_CATCH] = "it caught "};
+    static const char *const leads[FLOW_KINDS] = {
+        [FLOW_MAKE] = "it made ", [FLOW_THROW] = "it threw ", [FLOW_CATCH] = "it caught "};
     switch (operation->kind) {
     case FLOW_COMPUTE:
         phrase_computation(text, inquiry, at);
         fputs(" gave ", text);
+        break;
+    case FLOW_CONSTANT:
+        fputs(names_is_spelled(inquiry, at) ? "it has the literal " : "it used ", text);
         break;
     case FLOW_ASSIGN:
         put_code(text, names_of_assigned(inquiry, at), "a variable");

@@ -1,10 +1,14 @@
 #include "server/why/source_lines.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_LINE = 200, NO_LINE = UINT32_MAX };
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 void source_lines_free(struct source_lines *lines)
 {
@@ -78,6 +82,8 @@ static char *copy_line(const char *start)
 {
     if (!start)
         return NULL;
+    if (starts_with(start, BYTE_ORDER_MARK))
+        start += strlen(BYTE_ORDER_MARK);
     start += strspn(start, " \t");
     size_t size = strcspn(start, "\n");
     while (size && isspace((unsigned char)start[size - 1]))
@@ -124,6 +130,8 @@ const char *source_lines_rest(struct source_lines *lines, uint32_t site)
     struct source_spot original = original_of(lines, site);
     const char *rest = find_line(text_of(lines, original.source), original.spot.line + 1);
     for (int column = 0; rest && *rest && column < original.spot.column; column++) {
+        // Columns count UTF-16 units, and a character of four bytes is two of those.
+        column += (*rest & 0xf8) == 0xf0;
         do
             rest++;
         while (continues_character(*rest));

@@ -1,12 +1,13 @@
 #include "server/why/steps.h"
 
+#include "server/why/branches.h"
 #include "server/why/names.h"
 #include "server/why/phrases.h"
 #include "server/why/previews.h"
 
 #include <stdlib.h>
 
-enum { LONGEST_STATEMENT = 200, MOST_OTHERS = 4 };
+enum { DEEPEST_COMPUTATION = 200, MOST_OTHERS = 4 };
 
 // A statement has an *effect*, such as a write, and perhaps a *source* of that effect's value.
 struct statement {
@@ -110,13 +111,13 @@ static void put_source(FILE *text, struct inquiry *inquiry, struct statement sta
     if (name) {
         fprintf(text, ", from `%s`", name);
     } else if (kind == FLOW_COMPUTE &&
-               (kind_of(inquiry, statement.effect) == FLOW_CALL ||
-                graph_same_value(&inquiry->graph, statement.source, statement.effect))) {
+               graph_same_value(&inquiry->graph, statement.source, statement.effect)) {
         fputs(", from ", text);
         phrase_computation(text, inquiry, statement.source);
     } else if (is_plain_result(inquiry, statement)) {
-        fputs(", from ", text);
-        phrase_callee(text, inquiry, flow_input(&inquiry->flow, statement.source, ROLE_CALL));
+        name = names_of_callee(inquiry, flow_input(&inquiry->flow, statement.source, ROLE_CALL));
+        if (name)
+            fprintf(text, ", from `%s`", name);
     } else if (statement.source && kind != FLOW_READ) {
         fputs(", after ", text);
         phrase_operation(text, inquiry, statement.source);
@@ -124,12 +125,32 @@ static void put_source(FILE *text, struct inquiry *inquiry, struct statement sta
     free(name);
 }
 
+// A line that a branch passes by may still be reached: the next part of `a && b` may lead there, or
+// a switch may fall through to it. A loop may also have run it in another round.
 static void put_skipped(FILE *text, struct inquiry *inquiry, struct statement statement)
 {
     uint32_t number = source_lines_find(&inquiry->lines, statement.visit->site);
     if (!number || number == inquiry_line_number(inquiry, statement.effect))
         return;
-    fprintf(text, ", so line %d did not run", inquiry->lines.lines.items[number].line);
+    const struct flow_operation *operations = inquiry->flow.operations;
+    const struct flow_operation *branch = &operations[statement.effect];
+    struct site_range arm = branches_skipped(&inquiry->graph, statement.effect);
+    bool is_this_round = false, has_run = false;
+    for (uint32_t at = branch->frame + 1; at <= inquiry->graph.last_in_frame[branch->frame]; at++) {
+        if (operations[at].frame != branch->frame)
+            continue;
+        if (operations[at].site == branch->site)
+            is_this_round = at == statement.effect;
+        uint32_t site = operations[at].site;
+        if (site < arm.first || site >= arm.end ||
+            source_lines_find(&inquiry->lines, site) != number)
+            continue;
+        if (is_this_round)
+            return;
+        has_run = true;
+    }
+    fprintf(text, ", so line %d did not run%s", inquiry->lines.lines.items[number].line,
+            has_run ? " that time" : "");
 }
 
 // A literal's members have no operations of their own, so the step names the one that was read.
@@ -230,7 +251,7 @@ static void add_others(struct inquiry *inquiry, const uint8_t *is_followed, uint
     if (kind_of(inquiry, at) == FLOW_RESULT)
         at = flow_input(&inquiry->flow, at, ROLE_CALL);
     struct flow_inputs inputs = flow_inputs_of(&inquiry->flow, at);
-    for (size_t i = 0; i < inputs.count && depth < LONGEST_STATEMENT; i++) {
+    for (size_t i = 0; i < inputs.count && depth < DEEPEST_COMPUTATION; i++) {
         uint32_t input = inputs.items[i].operation;
         if (inputs.items[i].role != ROLE_OPERAND || is_spelled_out(inquiry, input, line))
             continue;

@@ -3,6 +3,7 @@
 #include "server/why/branches.h"
 #include "server/why/endings.h"
 #include "server/why/members.h"
+#include "server/why/mocks.h"
 #include "server/why/previews.h"
 
 #include <stdlib.h>
@@ -103,7 +104,7 @@ static void find_arguments(struct subject *subject, const struct graph *graph, u
                            int depth)
 {
     uint32_t before = depth < LONGEST_CALL_CHAIN ? chained_call(graph, call) : 0;
-    if (before)
+    if (before && !graph_calls_require(graph, before))
         find_arguments(subject, graph, before, depth + 1);
 
     // In `total.should.equal(5)` a getter is the first call, and its receiver is the value.
@@ -192,17 +193,14 @@ static void add_callbacks(struct subject *subject, const struct graph *graph)
 // Gives the library's own throw that ended the call, or 0.
 static uint32_t find_library_throw(const struct graph *graph, uint32_t call)
 {
-    for (uint32_t at = call + 1; at < graph->flow->operation_count; at++) {
-        if (graph->operations[at].kind != FLOW_THROW || graph_is_users(graph, at))
-            continue;
-
-        // Libraries throw an error again as it passes through them, and catch those of their own.
-        uint32_t last = graph->flow->operation_count - 1;
-        while (graph->operations[last].kind != FLOW_THROW)
-            last--;
-        if (graph_same_value(graph, at, last))
+    // Libraries throw an error again as it passes through them, and catch those of their own.
+    uint32_t last = graph->flow->operation_count - 1;
+    while (last > call && graph->operations[last].kind != FLOW_THROW)
+        last--;
+    for (uint32_t at = call + 1; at <= last; at++)
+        if (graph->operations[at].kind == FLOW_THROW && !graph_is_users(graph, at) &&
+            graph_same_value(graph, at, last))
             return at;
-    }
     return 0;
 }
 
@@ -227,6 +225,10 @@ static void take_call(struct subject *subject, const struct graph *graph)
         else if (!literals[1])
             literals[1] = *argument;
 
+        // A mock only keeps count, so what it is and where it was made explain nothing.
+        if (mocks_is_mock(graph, *argument))
+            continue;
+
         // The way through the library leads to the very member that differed, so it is preferred.
         add_value(subject, graph, *argument,
                   is_spelled                     ? 1.5F
@@ -243,6 +245,18 @@ static void take_call(struct subject *subject, const struct graph *graph)
     add_seed(subject, LINK_CONTROL, graph->control[subject->operation], subject->actual ? 1 : 0.1F);
     add_callbacks(subject, graph);
     find_difference(subject, graph, script);
+}
+
+// A handler that throws in any case only wraps what it has caught, so its own message is no lead.
+static void take_throw(struct subject *subject, const struct graph *graph)
+{
+    uint32_t control = graph->control[subject->operation];
+    bool is_statement = flow_input(graph->flow, subject->operation, ROLE_SAME);
+    subject->kind = SUBJECT_THROW;
+    if (!is_statement || graph->operations[control].kind != FLOW_CATCH)
+        add_seed(subject, LINK_SAME, subject->operation, 0);
+    if (is_statement)
+        add_seed(subject, LINK_INPUT, control, 0);
 }
 
 // Gives the last thing that the goal's statement did, other than take a call's result.
@@ -262,7 +276,9 @@ static uint32_t last_of_statement(const struct graph *graph)
 
 struct subject subject_find(const struct graph *graph)
 {
-    struct subject subject = {.operation = graph->flow->goal.value ?: last_of_statement(graph)};
+    uint32_t last = last_of_statement(graph);
+    struct subject subject = {.operation =
+                                  graph->flow->goal.value ?: graph_users_operation(graph, last)};
     uint8_t kind = graph->operations[subject.operation].kind;
     subject.time = subject.operation;
     if (!subject.operation)
@@ -270,10 +286,7 @@ struct subject subject_find(const struct graph *graph)
     if (kind == FLOW_CALL) {
         take_call(&subject, graph);
     } else if (kind == FLOW_THROW) {
-        subject.kind = SUBJECT_THROW;
-        add_seed(&subject, LINK_SAME, subject.operation, 0);
-        if (flow_input(graph->flow, subject.operation, ROLE_SAME))
-            add_seed(&subject, LINK_INPUT, graph->control[subject.operation], 0);
+        take_throw(&subject, graph);
     } else {
         subject.actual = subject.operation;
         add_value(&subject, graph, subject.operation, 0, 0.2F);

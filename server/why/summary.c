@@ -160,9 +160,24 @@ char *summary_of_cause(struct inquiry *inquiry, const struct suspect *cause,
     return phrase_end(&phrase);
 }
 
+// What an expression computes is one operation, whose inputs are the values that it has read.
+static bool has_called_function(const struct graph *graph)
+{
+    uint32_t value = graph->flow->goal.value;
+    struct flow_inputs inputs = flow_inputs_of(graph->flow, value);
+    bool is_own = graph->operations[value].kind == FLOW_COMPUTE && !*graph_name(graph, value);
+    for (size_t i = 0; is_own && i < inputs.count; i++)
+        if (graph_is_function(graph, inputs.items[i].operation))
+            return true;
+    return false;
+}
+
 char *summary_of_loss(struct inquiry *inquiry)
 {
     const struct graph *graph = &inquiry->graph;
+    if (has_called_function(graph))
+        return copy_text("The expression uses a function. What that did for it is no part of the "
+                         "run, and was not followed.");
     uint32_t end = links_first_source(graph, inquiry->subject.actual);
     uint8_t kind = graph->operations[end].kind;
     if (!end || !graph_users_operation(graph, end))
@@ -178,7 +193,6 @@ char *summary_of_loss(struct inquiry *inquiry)
     FILE *text = phrase_begin(&phrase);
     fputs("The trail of the value ends at ", text);
     phrase_place(text, inquiry, end);
-    fputs(": code that was not traced had set it. `reprise changes` can search for that write.",
-          text);
+    fputs(": no traced code had set it. `reprise changes` can search for a write.", text);
     return phrase_end(&phrase);
 }

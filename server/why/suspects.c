@@ -2,6 +2,7 @@
 
 #include "base/regex.h"
 #include "server/why/branches.h"
+#include "server/why/names.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -279,6 +280,24 @@ static struct suspect find_origin(struct inquiry *inquiry)
     return (struct suspect){0};
 }
 
+// V8 makes declared functions at the head of their scope, which is not their line. It also gives an
+// `await` and a generator flags of their own.
+static bool is_compilers_work(struct inquiry *inquiry, const struct visit *visit)
+{
+    const struct flow *flow = &inquiry->flow;
+    const struct flow_operation *operation = &flow->operations[visit->operation];
+    if (!graph_is_users(&inquiry->graph, visit->operation))
+        return false;
+    const struct flow_site *site = &flow->sites[operation->site];
+    const struct flow_site *head = &flow->sites[flow->functions[site->function].first_site];
+    if (graph_is_function(&inquiry->graph, visit->operation) && operation->kind != FLOW_CALL)
+        return site->line == head->line && site->column == head->column;
+    bool is_flag = operation->type == FLOW_BOOLEAN ||
+                   (operation->type == FLOW_INTEGER && !operation->value.integer);
+    return visit->link == LINK_NEARBY && operation->kind == FLOW_CONSTANT && is_flag &&
+           !names_is_spelled(inquiry, visit->operation);
+}
+
 suspect_list suspects_rank(struct inquiry *inquiry, const struct spectrum *spectrum)
 {
     struct ranking ranking = {.inquiry = inquiry,
@@ -300,7 +319,8 @@ suspect_list suspects_rank(struct inquiry *inquiry, const struct spectrum *spect
     struct suspect *by_line = allocate(inquiry->lines.lines.count * sizeof *by_line);
     for (uint32_t index = 1; index < inquiry->slice.count; index++) {
         uint32_t line = inquiry_line_number(inquiry, inquiry->slice.items[index].operation);
-        if (line != own_line || is_own_line_suspect)
+        if ((line != own_line || is_own_line_suspect) &&
+            !is_compilers_work(inquiry, &inquiry->slice.items[index]))
             offer(by_line, (struct suspect){.line = line,
                                             .visit = index,
                                             .score = score_of(&ranking, index, line)});

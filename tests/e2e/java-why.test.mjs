@@ -4,7 +4,9 @@ import { test } from 'node:test';
 import { reprise } from './support/command.mjs';
 import { linesOf, recordJUnit } from './support/java.mjs';
 import { ask, frameAt } from './support/questions.mjs';
+import { IS_THOROUGH } from './support/thorough.mjs';
 
+const MATRIX_ONLY = { skip: !IS_THOROUGH };
 const lineOf = linesOf('CausesTest');
 
 async function why(name, ...args) {
@@ -15,7 +17,7 @@ async function why(name, ...args) {
     assert.ok(step, `no step is at "${mark}" in ${JSON.stringify(chain, null, 1)}`);
     return step;
   };
-  return { file, stepAt };
+  return { file, chain, stepAt };
 }
 
 test('the last write of a static field is found in a hot method of an earlier test', async () => {
@@ -58,4 +60,16 @@ test('an expression is followed in place of the failure, and a wrong one is refu
   const { status, stderr } = await reprise(['why', file, '--test', 'weighsParcels', 'pounds']);
   assert.notEqual(status, 0);
   assert.match(stderr, /there is no pounds here/);
+});
+
+test('a wrapped exception leads to its cause, and not to its message', MATRIX_ONLY, async () => {
+  const { chain } = await why('yieldsQuantities');
+  assert.equal(chain.steps[chain.cause - 1].line, lineOf('digits'));
+});
+
+test('an earlier catch that nothing depends on is not blamed', MATRIX_ONLY, async () => {
+  const { chain } = await why('yieldsAreas');
+  const { line, text } = chain.steps[chain.cause - 1];
+  assert.deepEqual([chain.pattern, line], [null, lineOf('area')]);
+  assert.match(text, /"3 by 4", from a concatenation with `width` \(3\) and `height` \(4\)/);
 });

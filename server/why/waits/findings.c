@@ -100,8 +100,9 @@ void finding_tell(struct trail *trail, struct finding finding, const char *deed)
     finding.is_guess |= finding.merit <= FOUND_DELAY && has_gap(trail);
     const char *reason = finding.reason;
     if (finding.ender.text)
-        trail_add_sentence(trail, trail_format(trail, "%s would have %s, but %s.",
-                                               trail_where(trail, finding.ender), deed, reason));
+        trail_add_sentence(
+            trail, trail_format(trail, "%s %s have %s, but %s.", trail_where(trail, finding.ender),
+                                finding.merit == FOUND_UNUSED ? "might" : "would", deed, reason));
     else
         trail_add_sentence(trail,
                            trail_format(trail, "%s because %s.",

@@ -1,4 +1,4 @@
-// The state of one explanation of a wait, and what the files waits*.c call in each other.
+// The state of one explanation of a wait, and what the files of this folder call in each other.
 //
 // The runtime says what was waited for. The *enders*, which are the calls that would have ended the
 // wait, are found in the text of the user's sources. A flow then tells what ran in their place.

@@ -129,4 +129,32 @@ public class CausesTest {
     parcels.remove("tea"); // removed
     assertEquals("tea", parcels.get("tea").name());
   }
+
+  static String label(int length) {
+    return "field " + length * 2;
+  }
+
+  static int quantityOf(String field) {
+    String digits = field.substring(1); // digits
+    try {
+      return Integer.parseInt(digits);
+    } catch (NumberFormatException e) {
+      throw new IllegalStateException(label(field.length()), e);
+    }
+  }
+
+  static String area(int width, int height) {
+    return width + " by " + height; // area
+  }
+
+  @Test
+  public void yieldsQuantities() {
+    quantityOf("x 2");
+  }
+
+  @Test
+  public void yieldsAreas() {
+    rateOf("none");
+    assertEquals("3 x 4", area(3, 4));
+  }
 }
