@@ -157,6 +157,12 @@ bool graph_is_function(const struct graph *graph, uint32_t operation)
     return graph->flow->objects[graph_object(graph, operation)].kind == OBJECT_FUNCTION;
 }
 
+bool graph_is_mock(const struct graph *graph, uint32_t operation)
+{
+    const struct flow *flow = graph->flow;
+    return starts_with(flow->texts + flow->objects[graph_object(graph, operation)].class, "mock(");
+}
+
 bool graph_same_value(const struct graph *graph, uint32_t a, uint32_t b)
 {
     const struct flow_operation *first = &graph->operations[a], *second = &graph->operations[b];

@@ -44,6 +44,7 @@ const char *graph_name(const struct graph *graph, uint32_t operation); // or ""
 const char *graph_text(const struct graph *graph, uint32_t operation); // that is its value, or ""
 uint32_t graph_object(const struct graph *graph, uint32_t operation);  // that is its value, or 0
 bool graph_is_function(const struct graph *graph, uint32_t operation); // its value
+bool graph_is_mock(const struct graph *graph, uint32_t operation);     // its value
 bool graph_same_value(const struct graph *graph, uint32_t a, uint32_t b);
 bool graph_same_member(const struct graph *graph, uint32_t a, uint32_t b); // of any holders
 

@@ -4,6 +4,8 @@
 #include "base/urls.h"
 #include "replayer/flow/dump.h"
 #include "server/why/mocks.h"
+#include "server/why/surroundings.h"
+#include "server/why/verdict.h"
 
 #include <stdlib.h>
 
@@ -62,7 +64,7 @@ static bool trace(struct inquiry *inquiry, const struct flow_options *options, s
         return false;
     debugger_catch_up(inquiry->debugger);
     if (getenv("REPRISE_FLOW_DUMP"))
-        flow_dump(&inquiry->flow, stdout);
+        flow_dump(&inquiry->flow, stderr);
     LOG("queries", "the flow has %u operations", inquiry->flow.operation_count);
     graph_build(&inquiry->graph, &inquiry->flow);
     return true;
@@ -97,7 +99,7 @@ static bool find_subject(struct inquiry *inquiry, struct error *error)
     options.until = attempt->errors.items[0]->event + 1;
     bool is_traced = trace(&longer, &options, error);
     if (is_traced)
-        longer.subject = subject_find_verdict(&longer.graph, inquiry->message);
+        longer.subject = verdict_find(&longer.graph, inquiry->message);
     if (!longer.subject.operation) {
         inquiry_free(&longer);
         return is_traced;
@@ -120,7 +122,7 @@ bool inquiry_trace(struct inquiry *inquiry, struct slice_focus focus, struct err
     inquiry->lines = (struct source_lines){.debugger = inquiry->debugger, .flow = &inquiry->flow};
     if (inquiry->message) {
         mocks_add_calls(inquiry);
-        subject_add_surroundings(&inquiry->subject, &inquiry->graph, inquiry->test_first);
+        surroundings_add(&inquiry->subject, &inquiry->graph, inquiry->test_first);
     }
     inquiry->slice = slice_make(&inquiry->graph, &inquiry->subject, focus);
     LOG("queries", "the slice has %zu visits", inquiry->slice.count);

@@ -9,12 +9,6 @@ enum { MOST_SEEDS = 100 };
 
 #define CALL_DISTANCE 0.1F
 
-bool mocks_is_mock(const struct graph *graph, uint32_t operation)
-{
-    const struct flow *flow = graph->flow;
-    return starts_with(flow->texts + flow->objects[graph_object(graph, operation)].class, "mock(");
-}
-
 static void add_seed(struct inquiry *inquiry, struct link link)
 {
     ARRAY_PUSH(&inquiry->subject.seeds, (struct seed){.link = link, .distance = CALL_DISTANCE});
@@ -54,7 +48,7 @@ void mocks_add_calls(struct inquiry *inquiry)
     uint32_t verified = inquiry->subject.operation;
     uint32_t mock = flow_input(graph->flow, verified, ROLE_HOLDER);
     const char *method = strrchr(graph_name(graph, verified), '.');
-    if (inquiry->subject.kind != SUBJECT_CALL || !method || !mocks_is_mock(graph, mock))
+    if (inquiry->subject.kind != SUBJECT_CALL || !method || !graph_is_mock(graph, mock))
         return;
     char *written = format_text("%s(", method);
     uint8_t *is_seen = allocate(graph->flow->site_count);

@@ -5,7 +5,5 @@
 
 #include "server/why/inquiry.h"
 
-bool mocks_is_mock(const struct graph *graph, uint32_t operation); // its value
-
 // Adds seeds for those calls, if the subject is a call of a mock.
 void mocks_add_calls(struct inquiry *inquiry);

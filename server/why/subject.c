@@ -1,22 +1,26 @@
 #include "server/why/subject.h"
 
 #include "server/why/branches.h"
-#include "server/why/endings.h"
 #include "server/why/members.h"
-#include "server/why/mocks.h"
-#include "server/why/previews.h"
 
-#include <stdlib.h>
-#include <string.h>
+enum { LONGEST_CALL_CHAIN = 12, DEEPEST_LITERAL = 3, MOST_CALLBACK_SEEDS = 20000 };
 
-enum {
-    LONGEST_CALL_CHAIN = 12,
-    DEEPEST_LITERAL = 3,
-    MOST_SURROUNDINGS = 20000,
-    SHORTEST_QUOTE = 3
-};
+// These are distances, as in slice.h. The program's own value is at 0.
+#define TO_SPELLED_ARGUMENT 1.5F
+#define TO_OTHER_ARGUMENT 0.3F
+#define TO_CONTENTS_OF_ARGUMENT 0.3F
+#define TO_CONTENTS_OF_VALUE 0.2F
+#define TO_OMISSION 0.6F // beyond the contents
+#define TO_SKIPPED_EXIT 0.6F
+#define TO_CALLBACKS_THROW 0.3F
+#define TO_CALLBACKS_REST 1.5F
+#define TO_CONDITION 1.0F
+#define TO_ONLY_CONDITION 0.1F // of an assertion that has no value to judge, such as `fail`
 
-static void add_seed(struct subject *subject, enum link_kind kind, uint32_t to, float distance)
+// The way through a library leads to the very member that differed, so it is preferred to this.
+#define TO_CONTENTS_PAST_LIBRARY 1.2F
+
+void subject_add_seed(struct subject *subject, enum link_kind kind, uint32_t to, float distance)
 {
     if (to)
         ARRAY_PUSH(&subject->seeds,
@@ -26,11 +30,11 @@ static void add_seed(struct subject *subject, enum link_kind kind, uint32_t to, 
 static void add_value(struct subject *subject, const struct graph *graph, uint32_t value,
                       float distance, float to_contents)
 {
-    add_seed(subject, LINK_SAME, value, distance);
+    subject_add_seed(subject, LINK_SAME, value, distance);
     link_list contents = {0};
     links_add_contents(graph, value, subject->operation, &contents);
     ARRAY_EACH (link, &contents) {
-        float further = link->kind == LINK_CONTENT ? to_contents : to_contents + 0.6F;
+        float further = link->kind == LINK_CONTENT ? to_contents : to_contents + TO_OMISSION;
         ARRAY_PUSH(&subject->seeds, (struct seed){.link = *link, .distance = distance + further});
     }
     ARRAY_FREE(&contents);
@@ -175,18 +179,18 @@ static void add_callbacks(struct subject *subject, const struct graph *graph)
 {
     for (uint32_t at = subject->operation + 1; at < graph->flow->operation_count; at++) {
         uint8_t kind = graph->operations[at].kind;
-        if (!graph_is_users(graph, at) || subject->seeds.count > MOST_SURROUNDINGS)
+        if (!graph_is_users(graph, at) || subject->seeds.count > MOST_CALLBACK_SEEDS)
             continue;
         uint32_t exit =
             kind == FLOW_BRANCH ? branches_find_skipped(graph, at, SITE_EXIT, ANY_TARGET) : 0;
         if (exit)
             ARRAY_PUSH(&subject->seeds,
                        (struct seed){.link = {.kind = LINK_UNTAKEN, .to = at, .site = exit},
-                                     .distance = 0.6F});
+                                     .distance = TO_SKIPPED_EXIT});
         else if (kind == FLOW_THROW && graph->operations[at].frame != graph->flow->goal.frame)
-            add_seed(subject, LINK_INPUT, at, 0.3F);
+            subject_add_seed(subject, LINK_INPUT, at, TO_CALLBACKS_THROW);
         else if (kind == FLOW_BRANCH || kind == FLOW_RETURN)
-            add_seed(subject, LINK_NEARBY, at, 1.5F);
+            subject_add_seed(subject, LINK_NEARBY, at, TO_CALLBACKS_REST);
     }
 }
 
@@ -226,23 +230,20 @@ static void take_call(struct subject *subject, const struct graph *graph)
             literals[1] = *argument;
 
         // A mock only keeps count, so what it is and where it was made explain nothing.
-        if (mocks_is_mock(graph, *argument))
+        if (graph_is_mock(graph, *argument))
             continue;
-
-        // The way through the library leads to the very member that differed, so it is preferred.
-        add_value(subject, graph, *argument,
-                  is_spelled                     ? 1.5F
-                  : *argument == subject->actual ? 0
-                                                 : 0.3F,
-                  thrown ? 1.2F : 0.3F);
+        float distance = *argument == subject->actual ? 0 : TO_OTHER_ARGUMENT;
+        add_value(subject, graph, *argument, is_spelled ? TO_SPELLED_ARGUMENT : distance,
+                  thrown ? TO_CONTENTS_PAST_LIBRARY : TO_CONTENTS_OF_ARGUMENT);
     }
     subject->expected = literals[0] ?: literals[1];
     if (!subject->actual && subject->arguments.count > 1 &&
         subject->expected != subject->arguments.items[0])
         subject->actual = subject->arguments.items[0];
     if (thrown)
-        add_seed(subject, LINK_INPUT, graph->control[thrown], 0);
-    add_seed(subject, LINK_CONTROL, graph->control[subject->operation], subject->actual ? 1 : 0.1F);
+        subject_add_seed(subject, LINK_INPUT, graph->control[thrown], 0);
+    subject_add_seed(subject, LINK_CONTROL, graph->control[subject->operation],
+                     subject->actual ? TO_CONDITION : TO_ONLY_CONDITION);
     add_callbacks(subject, graph);
     find_difference(subject, graph, script);
 }
@@ -254,9 +255,9 @@ static void take_throw(struct subject *subject, const struct graph *graph)
     bool is_statement = flow_input(graph->flow, subject->operation, ROLE_SAME);
     subject->kind = SUBJECT_THROW;
     if (!is_statement || graph->operations[control].kind != FLOW_CATCH)
-        add_seed(subject, LINK_SAME, subject->operation, 0);
+        subject_add_seed(subject, LINK_SAME, subject->operation, 0);
     if (is_statement)
-        add_seed(subject, LINK_INPUT, control, 0);
+        subject_add_seed(subject, LINK_INPUT, control, 0);
 }
 
 // Gives the last thing that the goal's statement did, other than take a call's result.
@@ -289,107 +290,9 @@ struct subject subject_find(const struct graph *graph)
         take_throw(&subject, graph);
     } else {
         subject.actual = subject.operation;
-        add_value(&subject, graph, subject.operation, 0, 0.2F);
+        add_value(&subject, graph, subject.operation, 0, TO_CONTENTS_OF_VALUE);
     }
     return subject;
-}
-
-static bool is_in_message(const char *text, const char *message)
-{
-    return strlen(text) >= SHORTEST_QUOTE && strstr(message, text);
-}
-
-// The data has mostly gone through a socket, which leaves no link. But the message quotes it.
-static void add_quoted(struct subject *subject, const struct graph *graph, const char *message)
-{
-    for (uint32_t at = subject->operation + 1; at < subject->time; at++) {
-        if (graph->operations[at].kind != FLOW_CALL || !graph_is_users(graph, at))
-            continue;
-        struct flow_inputs inputs = flow_inputs_of(graph->flow, at);
-        for (size_t i = 0; i < inputs.count; i++) {
-            struct link link = {.kind = LINK_NEARBY, .to = inputs.items[i].operation, .via = at};
-            char *text =
-                inputs.items[i].role == ROLE_OPERAND ? preview_plain(graph, link.to) : NULL;
-            if (text && graph->operations[link.to].type > FLOW_BOOLEAN &&
-                is_in_message(text, message))
-                ARRAY_PUSH(&subject->seeds, (struct seed){.link = link, .distance = 0.5F});
-            free(text);
-        }
-    }
-}
-
-struct subject subject_find_verdict(const struct graph *graph, const char *message)
-{
-    const struct flow *flow = graph->flow;
-    struct subject subject = {.kind = SUBJECT_VERDICT};
-    for (uint32_t object = 1; object < flow->object_count && !subject.error; object++)
-        if (graph->births[object] > flow->goal.first &&
-            is_in_message(flow->texts + flow->objects[object].label, message))
-            subject.error = graph->births[object];
-    for (uint32_t at = flow->goal.first; at < subject.error && !subject.operation; at++)
-        if (graph->operations[at].frame == flow->goal.frame &&
-            graph->operations[at].kind == FLOW_CALL)
-            subject.operation = at;
-    if (!subject.operation)
-        return subject;
-    subject.time = flow_stretch_of(flow, subject.error)->first;
-    if (subject.time < subject.operation)
-        subject.time = subject.operation;
-    add_seed(&subject, LINK_INPUT, graph->control[subject.error], 0);
-    add_quoted(&subject, graph, message);
-    return subject;
-}
-
-// An error in a callback rejects a promise, whose handler need not even look at it.
-static bool is_lost_throw(const struct graph *graph, uint32_t at)
-{
-    return graph->operations[at].kind == FLOW_THROW &&
-           graph->last_in_frame[graph->operations[at].frame] == at &&
-           !graph_users_operation(graph,
-                                  flow_input(graph->flow, graph->operations[at].frame, ROLE_CALL));
-}
-
-// A counter may have lost an update thousands of writes ago, which the slice would not come to.
-static void add_lost_update(struct subject *subject, const struct graph *graph)
-{
-    uint32_t write = subject->actual;
-    while (write && graph->operations[write].kind != FLOW_WRITE)
-        write = links_same(graph, write);
-    for (uint32_t read; (read = links_updated_read(graph, write));
-         write = graph->last_write[read]) {
-        if (graph->last_write[read] == graph->last_write[write])
-            continue;
-        struct link link = {.kind = LINK_INPUT, .to = read, .via = write};
-        ARRAY_PUSH(&subject->seeds, (struct seed){.link = link, .distance = 0.5F});
-        return;
-    }
-}
-
-void subject_add_surroundings(struct subject *subject, const struct graph *graph, uint32_t first)
-{
-    add_lost_update(subject, graph);
-    size_t most = subject->seeds.count + MOST_SURROUNDINGS;
-    uint8_t *counts = allocate(graph->flow->site_count);
-    struct frame_endings endings = frame_endings_find(graph, first);
-    for (uint32_t at = subject->time; at >= first && at && subject->seeds.count < most; at--) {
-        const struct flow_operation *operation = &graph->operations[at];
-        if (!graph_is_users(graph, at))
-            continue;
-        uint32_t call = frame_endings_unfinished_call(&endings, at);
-        if (call) {
-            struct link link = {.kind = LINK_PENDING, .to = graph->last_in_frame[at], .via = call};
-            ARRAY_PUSH(&subject->seeds, (struct seed){.link = link, .distance = 1.5F});
-        } else if (frame_endings_is_uncalled(&endings, at) && !counts[operation->site]) {
-            add_seed(subject, LINK_PENDING, at, 2);
-        } else if (frame_endings_swallows(&endings, at) || is_lost_throw(graph, at)) {
-            add_seed(subject, LINK_NEARBY, at, 1.8F);
-        } else if (!counts[operation->site] && !graph_is_function(graph, at)) {
-            add_seed(subject, LINK_NEARBY, at, operation->kind == FLOW_BRANCH ? 3.0F : 4.5F);
-        }
-        counts[operation->site] = 1;
-    }
-    frame_endings_free(&endings);
-    free(counts);
 }
 
 void subject_free(struct subject *subject)

@@ -31,11 +31,5 @@ struct subject {
 struct subject subject_find(const struct graph *graph);
 void subject_free(struct subject *subject);
 
-// An assertion may only promise to check something, as those about HTTP responses do. This finds
-// its verdict in a flow that goes on up to the failure with that message. `operation` is 0 if no
-// error with the message was made.
-struct subject subject_find_verdict(const struct graph *graph, const char *message);
-
-// Adds links to what ran from `first` on, but may have no other tie to the subject: swallowed
-// errors, calls that had not finished, and branches that skipped something.
-void subject_add_surroundings(struct subject *subject, const struct graph *graph, uint32_t first);
+// It adds nothing if `to` is 0.
+void subject_add_seed(struct subject *subject, enum link_kind kind, uint32_t to, float distance);

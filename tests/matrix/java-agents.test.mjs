@@ -64,6 +64,11 @@ test('Maven with JaCoCo, and Mockito attaching itself', async (t) => {
     assert.match(stdout, /mock\(Instant\) \{\}, 1970-01-01T00:01:00Z, 1970-01-01T00:00:00Z/);
   });
 
+  await t.test('blames the condition that skipped a call for a failed verify', async () => {
+    const { steps, cause } = await ask('why', file, '--test', 'verifies');
+    assert.equal(steps[cause - 1].line, line(TEST, 'skips'));
+  });
+
   await t.test('opens at the failed line, and steps into code with probes', async (t) => {
     const [frame] = (await ask('stack', file)).threads[0].frames;
     assert.deepEqual([frame.function, frame.line], ['shop.RatesTest.spies', line(TEST, 'fails')]);

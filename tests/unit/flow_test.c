@@ -2,6 +2,8 @@
 // be safe to slice.
 #include "server/why/previews.h"
 #include "server/why/slice.h"
+#include "server/why/surroundings.h"
+#include "server/why/verdict.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -91,7 +93,7 @@ static struct flow make_flow(void)
 // Gives the number of visits.
 static size_t slice_from(const struct graph *graph, struct subject subject)
 {
-    subject_add_surroundings(&subject, graph, 1);
+    surroundings_add(&subject, graph, 1);
     slice visits = slice_make(graph, &subject, (struct slice_focus){.value = "abc"});
     for (size_t i = 1; i < visits.count; i++) {
         assert_in_range(visits.items[i].parent, 0, i - 1);
@@ -108,8 +110,8 @@ static size_t slice_both_ways(const struct flow *flow)
 {
     struct graph graph;
     graph_build(&graph, flow);
-    size_t count = slice_from(&graph, subject_find(&graph)) +
-                   slice_from(&graph, subject_find_verdict(&graph, "abc"));
+    size_t count =
+        slice_from(&graph, subject_find(&graph)) + slice_from(&graph, verdict_find(&graph, "abc"));
     graph_free(&graph);
     return count;
 }

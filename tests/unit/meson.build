@@ -24,6 +24,8 @@ unit_tests = {
       '../../server/why/previews.c',
       '../../server/why/slice.c',
       '../../server/why/subject.c',
+      '../../server/why/surroundings.c',
+      '../../server/why/verdict.c',
     ),
     'dependencies': [dependency('jansson')],
   },

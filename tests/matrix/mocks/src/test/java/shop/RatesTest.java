@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.mockStatic;
 import static org.mockito.Mockito.spy;
+import static org.mockito.Mockito.verify;
 import static org.mockito.Mockito.when;
 
 import java.time.Instant;
@@ -39,5 +40,17 @@ class RatesTest {
     void spies() {
         int total = spy(new Rates()).total(List.of(100, 200));
         assertEquals(300, total); // fails
+    }
+
+    static void bill(Rates rates, int sum) {
+        if (sum > 100) // skips
+            rates.rate("far");
+    }
+
+    @Test
+    void verifies() {
+        Rates rates = mock(Rates.class);
+        bill(rates, 100);
+        verify(rates).rate("far");
     }
 }
