@@ -29,6 +29,18 @@ static void set_location(const struct listing *listing, struct change *change,
     json_decref(frame);
 }
 
+// The list keeps only the last changes, so it is the earliest of these that may go.
+static void add_unplaced(struct listing *listing, struct listed_change reported)
+{
+    struct unplaced *items = listing->unplaced.items;
+    if (listing->unplaced.count == 2 * (size_t)MOST_CHANGES) {
+        memcpy(items, items + MOST_CHANGES, MOST_CHANGES * sizeof *items);
+        listing->unplaced.count = MOST_CHANGES;
+    }
+    uint64_t number = listing->changes->dropped + listing->changes->list.count;
+    ARRAY_PUSH(&listing->unplaced, (struct unplaced){.number = number, .reported = reported});
+}
+
 // A variable or a property is at first absent, which is no change.
 static void take_change(void *context, struct message response, const void *data)
 {
@@ -47,10 +59,8 @@ static void take_change(void *context, struct message response, const void *data
                             .attempt = reported.event_offset.attempt,
                             .text = copy_text(*text ? text : "(absent)")};
     set_location(listing, &change, reported.location);
-    if (reported.how != CHANGED_AFTER_HIT && listing->unplaced.count < MOST_CHANGES)
-        ARRAY_PUSH(&listing->unplaced,
-                   (struct unplaced){.number = changes->dropped + changes->list.count,
-                                     .reported = reported});
+    if (reported.how != CHANGED_AFTER_HIT)
+        add_unplaced(listing, reported);
     change_list_add(changes, change);
 }
 
