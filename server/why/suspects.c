@@ -183,6 +183,9 @@ static bool is_in_error_class(const struct graph *graph, uint32_t at)
 static float weight_of(const struct graph *graph, const struct visit *visit)
 {
     const struct flow_operation *operation = &graph->operations[visit->operation];
+    if (!graph_is_users(graph, visit->operation) &&
+        graph_calls_require(graph, graph_users_operation(graph, visit->operation)))
+        return 0.05F;
     if (!graph_is_users(graph, visit->operation))
         return visit->is_loose ? 0.1F : 0.8F;
     if (operation->kind == FLOW_RESULT && text_is(graph_name(graph, visit->operation), "require"))

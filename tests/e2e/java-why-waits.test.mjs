@@ -14,10 +14,13 @@ const TIMEOUTS = [
   ['early', 'missed-signal', /the last `notifyAll`, at .*, came before the wait began/],
   ['kept', 'skipped-call', /"counter" held when it ended\. .*`items == 0` at .* was true/],
   ['polling', 'endless-loop', /`!isOpen` stayed true/],
+  ['empty', 'skipped-call', /an item in a queue\. .*`stock > 3` at .* was false/],
+  ['permit', 'skipped-call', /a permit\. .* released one, but `guests == 0` at .* was true/],
+  ['signalled', 'missed-signal', /the last `signalAll`, at .*, came before the wait began/],
 ];
 
 // Each case takes several replays.
-const IS_RUN = leavingToMatrix('early', 'kept', 'polling');
+const IS_RUN = leavingToMatrix('early', 'kept', 'polling', 'empty', 'permit', 'signalled');
 
 test('why says who should have ended the wait of a Java test that timed out', async (t) => {
   const { file } = await recordJava(t, 'WaitsTest', ['org.junit.runner.JUnitCore', 'WaitsTest']);

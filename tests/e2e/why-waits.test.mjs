@@ -15,6 +15,8 @@ const TIMEOUTS = [
   ['swallowed', 'swallowed-error', /threw first \(SyntaxError: .*\), and that was caught/],
   ['early', 'missed-signal', /'ready' had been emitted at .* before the listener was added/],
   ['unemitted', 'skipped-call', /'done' was never emitted at .*`errors > 0` at .* was true/],
+  ['removed', 'missed-signal', /a listener for 'ready' was removed at/],
+  ['otherwise', 'skipped-call', /`age >= 18` at .* was false/],
   ['long', 'timer', /the timer of 60000 ms .* had not fired yet/],
   ['cleared', 'timer', /was cleared at/],
   ['callback', 'skipped-call', /to call `done`.*`rows.length` at .* was false/],
@@ -24,7 +26,15 @@ const TIMEOUTS = [
 ];
 
 // Each case takes several replays.
-const IS_RUN = leavingToMatrix('unemitted', 'long', 'cleared', 'polling', 'unanswered', 'fake');
+const IS_RUN = leavingToMatrix(
+  'unemitted',
+  'removed',
+  'long',
+  'cleared',
+  'polling',
+  'unanswered',
+  'fake',
+);
 
 test('why says who should have ended the wait of a test that timed out', async (t) => {
   const { file } = await recordProgram(t, PROGRAM);
@@ -38,6 +48,25 @@ test('why says who should have ended the wait of a test that timed out', async (
       }
     });
   }
+});
+
+test('why finds the Worker that did not answer', { skip: !IS_THOROUGH }, async (t) => {
+  const source = `const { Worker, isMainThread, parentPort } = require('node:worker_threads');
+if (isMainThread) {
+  require('node:test').test('asks', { timeout: 3000 }, async (t) => {
+    const worker = new Worker(__filename);
+    t.after(() => worker.terminate());
+    worker.postMessage({ size: 3 });
+    await new Promise((resolve) => worker.once('message', resolve)); // wait: asks
+  });
+} else {
+  parentPort.on('message', (job) => {
+    if (job.size > 10) parentPort.postMessage(job.size); // cause: asks
+  });
+}`;
+  const { file } = await recordSource(t, source);
+  const summary = /would have answered, but `job.size > 10` at .* was false/;
+  await assertExplains({ file, source, name: 'asks', pattern: 'no-answer', summary });
 });
 
 test('why follows awaits through a generator when the event loop drains', async (t) => {

@@ -97,6 +97,25 @@ static void list_passages(struct miss_search *search)
     }
 }
 
+// A call that comes after an `if` is also missed when the `else` leaves the function.
+static bool took_else(const struct trail *trail, uint32_t branch, struct text_statement statement)
+{
+    const struct source_text *text = trail_place_of(trail, branch).text;
+    bool has_else = text_is_among(text, text_word_after(text, statement.body.end), " else ");
+
+    // These two leave no operation that would show that the body ran.
+    if (!has_else || text_find(text, statement.body, " break continue ").end)
+        return false;
+    const struct flow_operation *operations = trail->flow.operations;
+    uint32_t frame = operations[branch].frame;
+    for (uint32_t next = branch + 1; next <= trail->graph.last_in_frame[frame]; next++) {
+        size_t offset = operations[next].frame == frame ? trail_place_of(trail, next).offset : 0;
+        if (offset >= statement.body.start)
+            return offset >= statement.body.end;
+    }
+    return false;
+}
+
 // A call that is ahead of another one in the same condition has the `if` around it.
 static struct finding tell_branch(const struct miss_search *search, uint32_t branch)
 {
@@ -122,7 +141,8 @@ static struct finding tell_branch(const struct miss_search *search, uint32_t bra
     }
     const char *condition = trail_quote(trail, text, statement.condition);
     bool is_in_body = call >= statement.body.start && call < statement.body.end;
-    const char *outcome = is_in_body ? "was false" : "was true";
+    const char *outcome =
+        is_in_body || took_else(trail, branch, statement) ? "was false" : "was true";
     if (text_is_among(text, statement.keyword, " switch "))
         outcome = "chose another case";
     else if (text_is_among(text, statement.keyword, " for ") &&

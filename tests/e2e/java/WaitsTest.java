@@ -1,4 +1,5 @@
 import java.util.concurrent.*;
+import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import org.junit.Test;
 
@@ -84,5 +85,38 @@ public class WaitsTest {
         while (!isOpen) { // cause: polling
             Thread.sleep(10); // wait: polling
         }
+    }
+
+    static void produce(BlockingQueue<String> jobs, int stock) {
+        if (stock > 3) jobs.add("job"); // cause: empty
+    }
+
+    @Test(timeout = 300)
+    public void empty() throws Exception {
+        BlockingQueue<String> jobs = new LinkedBlockingQueue<>();
+        start("producer", () -> produce(jobs, 3));
+        jobs.take(); // wait: empty
+    }
+
+    static void borrow(Semaphore seats, int guests) throws InterruptedException {
+        seats.acquire(); // wait: permit
+        if (guests == 0) return; // cause: permit
+        seats.release();
+    }
+
+    @Test(timeout = 300)
+    public void permit() throws Exception {
+        Semaphore seats = new Semaphore(1);
+        borrow(seats, 0);
+        borrow(seats, 1);
+    }
+
+    @Test(timeout = 300)
+    public void signalled() throws Exception {
+        ReentrantLock lock = new ReentrantLock();
+        Condition ready = lock.newCondition();
+        lock.lock();
+        ready.signalAll(); // cause: signalled
+        ready.await(); // wait: signalled
     }
 }

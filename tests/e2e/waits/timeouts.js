@@ -73,6 +73,28 @@ test('unemitted', LIMIT, async () => {
   await new Promise((resolve) => job.once('done', resolve)); // wait: unemitted
 });
 
+test('removed', LIMIT, async () => {
+  const bus = new EventEmitter();
+  const ready = new Promise((resolve) => bus.on('ready', resolve));
+  bus.removeAllListeners('ready'); // cause: removed
+  bus.emit('ready');
+  await ready; // wait: removed
+});
+
+function admit(age, resolve) {
+  // prettier-ignore
+  if (age >= 18) { // cause: otherwise
+    age.toString();
+  } else {
+    return;
+  }
+  resolve();
+}
+
+test('otherwise', LIMIT, async () => {
+  await new Promise((resolve) => admit(17, resolve)); // wait: otherwise
+});
+
 test('long', LIMIT, async () => {
   const delay = 60_000; // behind: long
   await sleep(delay, null, { ref: false }); // wait: long // cause: long
