@@ -215,7 +215,7 @@ static void begin_message(struct side *side)
     }
     llhttp_set_lenient_headers(&side->parser, true);
     llhttp_set_lenient_chunked_length(&side->parser, true);
-#if LLHTTP_VERSION_MAJOR * 100 + LLHTTP_VERSION_MINOR >= 902 // Earlier ones take these anyway.
+#if LLHTTP_VERSION_MAJOR * 100 + LLHTTP_VERSION_MINOR >= 902 // llhttp 8 takes these anyway.
     llhttp_set_lenient_optional_cr_before_lf(&side->parser, true);
     llhttp_set_lenient_spaces_after_chunk_size(&side->parser, true);
 #endif
