@@ -105,7 +105,8 @@ static void take_caller(struct call_set *calls, struct call *call, struct networ
                                       .function = copy_text(texts[0]),
                                       .url = *path == '/' ? path_to_url(path) : copy_text(path),
                                       .line = caller.line,
-                                      .column = caller.column};
+                                      .column = caller.column,
+                                      .is_guess = caller.is_guess};
     memcpy(call->caller.point.parts, caller.parts, (size_t)caller.part_count * sizeof(uint64_t));
     free(path);
 }
@@ -229,7 +230,7 @@ static void pair(struct call *call, struct draft *draft, bool is_guess)
     struct http_exchange *exchange = &draft->exchange;
     call->is_paired = true;
     exchange->call = call->caller;
-    exchange->call.is_guess = is_guess;
+    exchange->call.is_guess |= is_guess;
     call->caller.function = call->caller.url = NULL;
     if (!exchange->is_server) {
         exchange->began.event = call->report.event;

@@ -43,4 +43,5 @@ struct network_caller {
     uint64_t event, parts[3]; // of its point
     int32_t thread, part_count;
     int32_t line, column; // from 1, or 0
+    uint64_t is_guess;
 };

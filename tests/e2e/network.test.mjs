@@ -97,6 +97,8 @@ test('network', async (t) => {
     assertCalledAt(at('/worker'), 'worker.js', 'worker');
     assert.equal(at('/p2', 'server').call.line, lineOf(PROGRAM, 'handling') - 1);
     assert.deepEqual([at('/p1').call, at('/p1').guessed], [null, true]);
+    const { call, guessed } = at('/returned');
+    assert.deepEqual([call.line, guessed], [lineOf(PROGRAM, 'returned'), true]);
     await assertOpensAt(file, calls.lazy, PROGRAM, 'lazy');
     await assertOpensAt(file, at('/h2', 'server'), PROGRAM, 'handling');
   });

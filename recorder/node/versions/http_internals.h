@@ -5,6 +5,7 @@
 #define TASK_QUEUES_SCRIPT "node:internal/process/task_queues"
 #define ASYNC_HOOKS_SCRIPT "node:async_hooks"
 #define TIMERS_SCRIPT "node:internal/timers"
+#define EVENTS_SCRIPT "node:events"
 #define NET_SCRIPT "node:net"
 #define HTTP2_SCRIPT "node:internal/http2/core"
 

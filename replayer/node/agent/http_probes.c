@@ -254,11 +254,19 @@ static void on_new_resource(struct probed_call call)
     user_calls_note_resource();
 }
 
+// A library's request is mostly an emitter, so this notes the call that makes one to send later.
+static void on_new_emitter(struct probed_call call)
+{
+    (void)call;
+    user_calls_cause();
+}
+
 // A row's `script` has the ways in which its name may end, with spaces between.
 static const struct probe probes[] = {
     {.script = TASK_QUEUES_SCRIPT, .function = "nextTick", .handle = on_new_resource},
     {.script = ASYNC_HOOKS_SCRIPT, .function = "AsyncResource", .handle = on_new_resource},
     {.script = TIMERS_SCRIPT, .function = "initAsyncResource", .handle = on_new_resource},
+    {.script = EVENTS_SCRIPT, .function = "EventEmitter", .handle = on_new_emitter},
     {.script = NET_SCRIPT, .function = "internalConnect", .handle = on_connect},
     {.script = NET_SCRIPT,
      .function = "internalConnectMultiple",

@@ -16,6 +16,7 @@ enum { CAUSES_KEPT = 1 << 20, RESOURCES_KEPT = 1 << 18 };
 enum { LONGEST_MAP_URL = 64 << 20, FUNCTION_NAME_SIZE = 256 };
 
 #define CAUSE_PROPERTY "reprise cause"
+#define RECENT_PROPERTY "reprise recent cause"
 
 NODE_FUNCTION(void, set_isolate_promise_hook, struct isolate *,
               void (*)(int, v8_handle, v8_handle));
@@ -41,6 +42,7 @@ struct cause {
     int32_t depth, instruction;
     int32_t script, source; // its id, and an offset in it
     const char *function;   // NULL for a request, until its handler has begun
+    bool is_guess;
 };
 
 struct resource {
@@ -59,6 +61,8 @@ static THREAD_LOCAL struct {
     struct resource *resources;
     bool is_in_promise_task;
     int32_t promise_cause;
+    int32_t promise_recent; // what recent_cause() gave when that promise was made
+    struct resource recent; // the last call of the user's, and the resource that was running then
 
     size_t unhandled;    // requests whose handlers have not begun
     struct cause *begun; // a request whose handler has begun, and has not been reported
@@ -126,16 +130,36 @@ static const char *lasting_name(int32_t script, v8_handle shared_info)
     return name;
 }
 
+// A function that is assigned to a member is named as in `Request.then`.
+static bool is_then(v8_handle shared_info)
+{
+    if (owner_of_function(shared_info) != OWNER_LIBRARY)
+        return false;
+    char text[FUNCTION_NAME_SIZE];
+    const char *name =
+        js_copy(shared_debug_name(v8_current_isolate(), shared_info), text, sizeof text);
+    const char *dot = strrchr(name, '.');
+    return !strcmp(dot ? dot + 1 : name, "then");
+}
+
+struct walk {
+    struct cause cause;
+    bool is_in_then; // of a library's thenable
+};
+
 // Once the user's frame is found, the frames below it are only counted.
 static bool find_users_frame(struct call_frame call, void *context)
 {
-    struct cause *cause = context;
+    struct walk *walk = context;
+    struct cause *cause = &walk->cause;
     if (cause->depth) {
         cause->depth++;
         return true;
     }
-    if (owner_of_function(call.shared_info) != OWNER_USER)
+    if (owner_of_function(call.shared_info) != OWNER_USER) {
+        walk->is_in_then = walk->is_in_then || is_then(call.shared_info);
         return true;
+    }
     void *summary[SUMMARY_WORDS];
     summarize_call(summary, call);
     int32_t script = script_id(summary_script(summary));
@@ -150,12 +174,37 @@ static bool find_users_frame(struct call_frame call, void *context)
     return true;
 }
 
+// Gives the last call of the user's that was seen in the running task, or 0.
+static int32_t recent_cause(void)
+{
+    bool is_this_task =
+        thread.is_in_promise_task || thread.recent.id == (uint64_t)thread.ids[RUNNING_ID];
+    return is_this_task ? thread.recent.cause : 0;
+}
+
+// A test may return a request that is only sent once the runner calls its `then`. The runner's task
+// says nothing of that test, but the user's code that ran just before has likely made the request.
+static int32_t cause_of_thenable(void)
+{
+    int32_t recent = recent_cause() ?: thread.is_in_promise_task ? thread.promise_recent : 0;
+    const struct cause *likely = cause_numbered(recent ?: cause_of_task());
+    if (!likely || likely->served_call || likely->is_guess || recent == cause_of_task())
+        return recent ?: cause_of_task();
+    struct cause guess = *likely;
+    guess.is_guess = true;
+    return add_cause(guess);
+}
+
 int32_t user_calls_cause(void)
 {
-    struct cause cause = {0};
+    struct walk walk = {0};
     if (thread.scripts.count)
-        frames_walk(v8_current_isolate(), 0, find_users_frame, &cause);
-    return cause.depth ? add_cause(cause) : cause_of_task();
+        frames_walk(v8_current_isolate(), 0, find_users_frame, &walk);
+    if (!walk.cause.depth)
+        return walk.is_in_then ? cause_of_thenable() : cause_of_task();
+    thread.recent =
+        (struct resource){.id = (uint64_t)thread.ids[RUNNING_ID], .cause = add_cause(walk.cause)};
+    return thread.recent.cause;
 }
 
 void user_calls_note_resource(void)
@@ -179,10 +228,16 @@ static void on_promise(int type, v8_handle promise, v8_handle parent)
         v8_object cause = smi_of(user_calls_cause());
         if (cause)
             js_set_hidden(promise, CAUSE_PROPERTY, &cause);
+        v8_object recent = smi_of(recent_cause());
+        if (recent)
+            js_set_hidden(promise, RECENT_PROPERTY, &recent);
     } else {
         thread.is_in_promise_task = type == PROMISE_BEFORE;
-        if (thread.is_in_promise_task)
+        thread.recent.cause = 0;
+        if (thread.is_in_promise_task) {
             thread.promise_cause = js_integer(js_get_hidden(promise, CAUSE_PROPERTY));
+            thread.promise_recent = js_integer(js_get_hidden(promise, RECENT_PROPERTY));
+        }
     }
     outside_leave();
 }
@@ -197,6 +252,7 @@ static void report(uint32_t call, const struct cause *cause, struct network_call
     caller.event = cause->event;
     caller.parts[BLOCKS] = cause->blocks;
     caller.thread = self.id;
+    caller.is_guess = cause->is_guess;
     caller.line = location.line + 1;
     caller.column = location.column + 1;
     char *file = v8_copy_text(isolate, script_name(known->script), PATH_MAX);

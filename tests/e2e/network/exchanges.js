@@ -70,6 +70,9 @@ async function plain(host, server) {
   const later = library.later(`${base}/later`); // later
   await library.lazy(`${base}/lazy`); // lazy
   await later;
+  await library.run(
+    () => library.lazy(`${base}/returned`), // returned
+  );
 
   const raw = net.connect(server.address().port, '127.0.0.1');
   raw.write('GET /p1 HTTP/1.1\r\nHost: h\r\n\r\nGET /p2 HTTP/1.0\r\n\r\n');
