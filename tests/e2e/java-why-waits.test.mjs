@@ -13,6 +13,7 @@ const TIMEOUTS = [
   ['deadlock', 'deadlock', /which "clerk" held, and "clerk" waited at .* for a lock/],
   ['early', 'missed-signal', /the last `notifyAll`, at .*, came before the wait began/],
   ['kept', 'skipped-call', /"counter" held when it ended\. .*`items == 0` at .* was true/],
+  ['referred', 'skipped-call', /`onServed` was not called, since `!isKeptAlive` at .* was false/],
   ['polling', 'endless-loop', /`!isOpen` stayed true/],
   ['empty', 'skipped-call', /an item in a queue\. .*`stock > 3` at .* was false/],
   ['permit', 'skipped-call', /a permit\. .* released one, but `guests == 0` at .* was true/],
@@ -20,7 +21,15 @@ const TIMEOUTS = [
 ];
 
 // Each case takes several replays.
-const IS_RUN = leavingToMatrix('early', 'kept', 'polling', 'empty', 'permit', 'signalled');
+const IS_RUN = leavingToMatrix(
+  'early',
+  'kept',
+  'referred',
+  'polling',
+  'empty',
+  'permit',
+  'signalled',
+);
 
 test('why says who should have ended the wait of a Java test that timed out', async (t) => {
   const { file } = await recordJava(t, 'WaitsTest', ['org.junit.runner.JUnitCore', 'WaitsTest']);

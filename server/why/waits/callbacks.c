@@ -40,15 +40,25 @@ static struct finding follow_into(struct trail *trail, uint32_t run, size_t numb
                                       syntax_function_around(inside.text, inside.offset), number);
 }
 
+// A call that was last made before the wait's subject may have been skipped for this one.
+static bool is_missed(struct trail *trail, struct call_place call, uint32_t run,
+                      struct finding *finding)
+{
+    if (run && run >= trail->since)
+        return false;
+    *finding = misses_explain(trail, call);
+    return !run || finding->merit >= FOUND_SKIP;
+}
+
 static struct finding follow_argument(struct trail *trail, struct call_place call, size_t offset)
 {
     uint32_t run = trail_run_of(trail, call);
-    if (!run)
-        return misses_explain(trail, call);
+    struct finding finding;
+    if (is_missed(trail, call, run, &finding))
+        return finding;
     if (trail->tries_left-- <= 0)
         return (struct finding){0};
-    struct finding finding =
-        follow_into(trail, run, text_item_number(call.text, call.call.arguments, offset));
+    finding = follow_into(trail, run, text_item_number(call.text, call.call.arguments, offset));
     if (!finding.merit)
         return handoffs_explain(trail, call, run);
     finding_note_first(&finding, run,
@@ -95,15 +105,15 @@ static struct finding follow_taking(struct trail *trail, const struct source_tex
 
 static struct finding follow_collection(struct trail *trail, struct call_place adding, int depth)
 {
-    struct finding best = {0};
+    uint32_t run = trail_run_of(trail, adding);
+    struct finding missed, best = {0};
+    if (is_missed(trail, adding, run, &missed))
+        return missed;
     const char *name = trail_quote(trail, adding.text, adding.call.receiver);
     struct text_range all = {.end = adding.text->size};
     const char *names = trail_format(trail, " %s ", name);
     TEXT_EACH (use, adding.text, all, names)
         finding_prefer(&best, follow_taking(trail, adding.text, use, depth));
-    uint32_t run = trail_run_of(trail, adding);
-    if (!run)
-        return misses_explain(trail, adding);
     if (!best.merit)
         best = (struct finding){.merit = FOUND_UNUSED,
                                 .reason = trail_format(trail, "nothing took it out of `%s`", name)};
@@ -153,6 +163,18 @@ static bool is_other_parameter(struct trail *trail, const struct source_text *te
     return false;
 }
 
+// Gives the start of `a.b.c`, or of Java's `a.b::c`, from that of `c`.
+static size_t start_of_path(const struct source_text *text, size_t start)
+{
+    if (start > 2 && starts_with(text->code + start - 2, "::") &&
+        text_word_before(text, start - 2).end)
+        start = text_word_before(text, start - 2).start;
+    while (text_char_before(text, start) == '.' &&
+           text_word_before(text, text_skip_back(text, start) - 1).end)
+        start = text_word_before(text, text_skip_back(text, start) - 1).start;
+    return start;
+}
+
 static struct finding follow_name_in(struct trail *trail, const struct source_text *text,
                                      struct name_search search)
 {
@@ -164,10 +186,7 @@ static struct finding follow_name_in(struct trail *trail, const struct source_te
         if (search.text ? is_member : is_other_parameter(trail, text, use, names))
             continue;
         struct call_place call = {.text = text, .call = syntax_call_of(text, use)};
-        size_t start = use.start;
-        while (text_char_before(text, start) == '.' &&
-               text_word_before(text, text_skip_back(text, start) - 1).end)
-            start = text_word_before(text, text_skip_back(text, start) - 1).start;
+        size_t start = start_of_path(text, use.start);
         if (call.call.name.end)
             finding_prefer(&best, misses_explain(trail, call));
         else if (!strchr(".=(", text_char_after(text, use.end)))

@@ -59,26 +59,36 @@ static bool is_answered(struct trail *trail, uint32_t response, const operation_
     return false;
 }
 
-struct finding handoffs_find_unanswered(struct trail *trail)
+// Gives the parameter of the first handler from that event on that did not answer. With no event,
+// it gives that of the last.
+static uint32_t find_taking(struct trail *trail, uint64_t from)
 {
     operation_list answers = trail_runs_named(trail, ANSWERS);
     uint32_t taking = 0;
-    for (uint32_t number = 1; number < trail->end; number++) {
+    for (uint32_t number = 1; number < trail->end && !(from && taking); number++) {
         uint32_t object = graph_object(&trail->graph, number);
         const char *class = class_of(trail, object);
         bool is_response = strstr(class, "ServerResponse") || strstr(class, "HttpExchange");
         if (trail->flow.operations[number].kind == FLOW_PARAMETER && is_response &&
             trail_place_of(trail, number).text && object != graph_object(&trail->graph, taking) &&
+            flow_stretch_of(&trail->flow, number)->event >= from &&
             !is_answered(trail, object, &answers))
             taking = number;
     }
     ARRAY_FREE(&answers);
-    if (!taking)
+    return taking;
+}
+
+static struct finding explain_taking(struct trail *trail, uint32_t taking)
+{
+    if (!taking || trail->is_in_handler)
         return (struct finding){0};
     uint32_t since = trail->since, subject = trail->subject;
     trail->since = taking;
     trail->subject = graph_object(&trail->graph, taking);
+    trail->is_in_handler = true;
     struct finding finding = misses_explain_named(trail, ANSWERS);
+    trail->is_in_handler = false;
     trail->since = since;
     trail->subject = subject;
     const char *opening = trail_format(trail, "the handler at %s took a request and never answered",
@@ -92,6 +102,21 @@ struct finding handoffs_find_unanswered(struct trail *trail)
     finding.is_guess = true; // Nothing here shows that it is the same request.
     finding_note_first(&finding, taking, "this handler took a request, and never answered it");
     return finding;
+}
+
+struct finding handoffs_find_unanswered(struct trail *trail)
+{
+    return explain_taking(trail, find_taking(trail, 0));
+}
+
+bool handoffs_explain_unanswered(struct trail *trail, struct point wait)
+{
+    if (!trail_load_flow(trail))
+        return false;
+    uint32_t taking = find_taking(trail, trail->options.start ?: wait.event);
+    if (taking)
+        finding_tell(trail, explain_taking(trail, taking), "answered");
+    return taking;
 }
 
 // Events

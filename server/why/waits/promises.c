@@ -107,7 +107,8 @@ static void explain_awaits(struct trail *trail)
                             subject_of(trail), trail_where(trail, start),
                             last->kind == LINK_AWAIT && first == last ? "a promise" : made));
     if (last->kind == LINK_AWAIT) {
-        trail_lose(trail, "the promise that it awaited was not made by the user's code");
+        if (!handoffs_explain_unanswered(trail, last->point))
+            trail_lose(trail, "the promise that it awaited was not made by the user's code");
         return;
     }
     if (!trail_load_flow(trail))

@@ -47,6 +47,7 @@ struct trail {
     uint32_t end;        // the first operation after the wait
     uint32_t since;      // the operation with which the wait's subject was made, or 0
     uint32_t subject;    // that object, or 0
+    bool is_in_handler;  // whose silence is being explained, so no other request is followed
     int tries_left;      // for looking at calls, since callers are followed in turn
 };
 
@@ -186,6 +187,10 @@ struct finding handoffs_explain(struct trail *trail, struct call_place call, uin
 
 // Finds a handler of the user's that has taken a request and not answered it.
 struct finding handoffs_find_unanswered(struct trail *trail);
+
+// For a wait inside a library, tells of the first such handler since the test or else the wait
+// began, and says whether there was one.
+bool handoffs_explain_unanswered(struct trail *trail, struct point wait);
 
 // loops.c: the first says whether it has found a loop around one of the link's callers.
 bool loops_explain_busy(struct trail *trail, const struct wait_link *link);

@@ -148,8 +148,12 @@ static bool explain_slowness(struct trail *trail, const struct selected_point *s
         return false;
     trail_add_link(trail, &link, "this is the last statement that ran before the time was up");
     wait_link_free(&link);
-    trail_add_sentence(trail, "None of the user's promises was pending when the time ran out. "
-                              "`reprise profile` shows where the time went.");
+    trail_add_sentence(trail, "None of the user's promises was pending when the time ran out.");
+
+    // The test may have returned a library's request to the runner.
+    if (handoffs_explain_unanswered(trail, trail->options.failure))
+        return true;
+    trail_add_sentence(trail, "`reprise profile` shows where the time went.");
     trail_lose(trail, "no wait of the user's was found");
     return true;
 }

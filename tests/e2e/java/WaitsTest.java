@@ -22,6 +22,27 @@ public class WaitsTest {
         loaded.await(); // wait: thrown
     }
 
+    CountDownLatch served;
+
+    void onServed() {
+        served.countDown();
+    }
+
+    void serve(Executor executor, boolean isKeptAlive) {
+        if (!isKeptAlive) { // cause: referred
+            executor.execute(this::onServed);
+        }
+    }
+
+    @Test(timeout = 300)
+    public void referred() throws Exception {
+        served = new CountDownLatch(1);
+        serve(Runnable::run, false);
+        served = new CountDownLatch(1);
+        serve(Runnable::run, true);
+        served.await(); // wait: referred
+    }
+
     static void deliver(CompletableFuture<String> reply, int status) {
         if (status == 200) { // cause: skipped
             reply.complete("ok");
