@@ -78,7 +78,11 @@ static bool may_fail_later(const struct inquiry *inquiry, const struct test_atte
     for (uint32_t at = subject->operation; at < flow->operation_count; at++)
         if (flow->operations[at].kind == FLOW_THROW)
             return false;
-    return inquiry->message && attempt && attempt->errors.count && subject->kind == SUBJECT_CALL &&
+
+    // A test may also return its check to the runner.
+    bool is_check =
+        subject->kind == SUBJECT_CALL || flow->operations[subject->operation].kind == FLOW_RETURN;
+    return inquiry->message && attempt && attempt->errors.count && is_check &&
            subject->wrong < subject->operation &&
            attempt->errors.items[0]->event >= flow->stretches[flow->stretch_count - 1].event;
 }

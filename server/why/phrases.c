@@ -237,6 +237,12 @@ static void put_result(FILE *text, struct inquiry *inquiry, uint32_t at)
 
 static void put_call(FILE *text, struct inquiry *inquiry, uint32_t call)
 {
+    const struct flow_site *site = &inquiry->flow.sites[inquiry->flow.operations[call].site];
+    if (site->kind == SITE_WRITE && site->target) {
+        fprintf(text, "the setter of `%s` was given ", inquiry->flow.texts + site->target);
+        put_operands(text, inquiry, call, " and ");
+        return;
+    }
     char *name = names_of_callee(inquiry, call);
     put_code(text, name, "a function");
     fputs(count_operands(&inquiry->flow, call) ? " was called with " : " was called", text);

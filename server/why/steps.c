@@ -293,7 +293,7 @@ static bool add_step(struct inquiry *inquiry, const uint8_t *is_followed, struct
         statement = find_statement(inquiry, pick.visit);
     uint32_t shown = graph_users_operation(&inquiry->graph, statement.effect);
     struct point point = inquiry->goal;
-    if (pick.visit &&
+    if ((pick.visit || inquiry->subject.kind == SUBJECT_VERDICT) &&
         !target->runtime->queries->flow_point(target, &inquiry->flow, shown, &point, error))
         return false;
 

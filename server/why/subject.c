@@ -3,7 +3,7 @@
 #include "server/why/branches.h"
 #include "server/why/members.h"
 
-enum { LONGEST_CALL_CHAIN = 12, DEEPEST_LITERAL = 3, MOST_CALLBACK_SEEDS = 20000 };
+enum { DEEPEST_LITERAL = 3, MOST_CALLBACK_SEEDS = 20000 };
 
 // These are distances, as in slice.h. The program's own value is at 0.
 #define TO_SPELLED_ARGUMENT 1.5F
@@ -75,15 +75,20 @@ static bool is_literal(const struct graph *graph, uint32_t at, int32_t script, i
     return literals > 0;
 }
 
-// Gives the call before this one in a chain such as `expect(a).not.toBe(b)`, or 0.
-static uint32_t chained_call(const struct graph *graph, uint32_t call)
+uint32_t subject_chained_call(const struct graph *graph, uint32_t call)
 {
     uint32_t at = flow_input(graph->flow, call, ROLE_HOLDER);
     const struct flow_site *sites = graph->flow->sites;
+
+    // In a chain of several lines the temporaries are on the first, as the callee's is.
+    uint32_t callee = flow_input(graph->flow, call, ROLE_CALLEE);
+    uint32_t first = graph->operations[callee].kind == FLOW_ASSIGN ? callee : call;
     while (graph_is_users(graph, at)) {
         const struct flow_operation *operation = &graph->operations[at];
-        bool is_temporary = operation->kind == FLOW_ASSIGN &&
-                            sites[operation->site].line == sites[graph->operations[call].site].line;
+        int32_t line = sites[operation->site].line;
+        bool is_temporary =
+            operation->kind == FLOW_ASSIGN && (line == sites[graph->operations[call].site].line ||
+                                               line == sites[graph->operations[first].site].line);
         if (operation->kind != FLOW_READ && !is_temporary)
             break;
         at = flow_input(graph->flow, at, is_temporary ? ROLE_SAME : ROLE_HOLDER);
@@ -107,7 +112,7 @@ static bool is_bound_argument(const struct graph *graph, uint32_t argument, uint
 static void find_arguments(struct subject *subject, const struct graph *graph, uint32_t call,
                            int depth)
 {
-    uint32_t before = depth < LONGEST_CALL_CHAIN ? chained_call(graph, call) : 0;
+    uint32_t before = depth < LONGEST_CALL_CHAIN ? subject_chained_call(graph, call) : 0;
     if (before && !graph_calls_require(graph, before))
         find_arguments(subject, graph, before, depth + 1);
 

@@ -5,6 +5,8 @@
 
 #include "server/why/links.h"
 
+enum { LONGEST_CALL_CHAIN = 12 };
+
 // A link from the subject, and how far it leads; slice.h says what a distance is.
 struct seed {
     struct link link;
@@ -33,3 +35,6 @@ void subject_free(struct subject *subject);
 
 // It adds nothing if `to` is 0.
 void subject_add_seed(struct subject *subject, enum link_kind kind, uint32_t to, float distance);
+
+// Gives the call before this one in a chain such as `expect(a).not.toBe(b)`, or 0.
+uint32_t subject_chained_call(const struct graph *graph, uint32_t call);

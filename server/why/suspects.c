@@ -126,7 +126,8 @@ static uint32_t find_test_frame(const struct inquiry *inquiry)
     uint32_t found = 0;
     if (!inquiry->message || !inquiry->test)
         return 0;
-    for (uint32_t frame = inquiry->flow.goal.frame; frame; frame = graph_caller(graph, frame))
+    for (uint32_t frame = graph_frame(graph, inquiry->subject.operation); frame;
+         frame = graph_caller(graph, frame))
         found = graph_is_users(graph, frame) ? frame : found;
     return found;
 }
