@@ -47,7 +47,9 @@ void surroundings_add(struct subject *subject, const struct graph *graph, uint32
     struct frame_endings endings = frame_endings_find(graph, first);
     for (uint32_t at = subject->time; at >= first && at && subject->seeds.count < most; at--) {
         const struct flow_operation *operation = &graph->operations[at];
-        if (!graph_is_users(graph, at))
+
+        // A parameter matters only through its uses. A test's own lead into the runner.
+        if (!graph_is_users(graph, at) || operation->kind == FLOW_PARAMETER)
             continue;
         uint32_t call = frame_endings_unfinished_call(&endings, at);
         if (call) {

@@ -5,6 +5,7 @@ import { ask, lineIn } from './support/questions.mjs';
 import { recordProject } from './support/record.mjs';
 import { OWN_RUNNER } from './support/runners.mjs';
 import { writeFiles } from './support/shop.mjs';
+import { leavingToMatrix } from './support/thorough.mjs';
 
 const CLIENT = `const http = require('node:http');
 exports.request = (handler) => ({
@@ -43,7 +44,10 @@ test('counts', () => {
 test('awaits', { timeout: 500 }, async () => {
   await request(ignore);
 });
-test('returns', { timeout: 500 }, () => request(ignore));`;
+test('returns', { timeout: 500 }, () => request(ignore));
+test('imports', async () => {
+  await import('missing');
+});`;
 
 test("why follows a library's request into the handler", async (t) => {
   const fill = (folder) =>
@@ -53,8 +57,9 @@ test("why follows a library's request into the handler", async (t) => {
   const lines = steps.map(({ line }) => line);
   assert.equal(lines[0], lineIn(PROGRAM, 'checks'), JSON.stringify(steps, null, 1));
   assert.ok(lines.includes(lineIn(PROGRAM, 'miscounts')), JSON.stringify(steps, null, 1));
-  for (const name of ['awaits', 'returns']) {
+  for (const name of ['awaits', 'returns'].filter(leavingToMatrix('awaits'))) {
     const { pattern, steps, cause } = await ask('why', file, '--test', name);
     assert.deepEqual([pattern, steps[cause - 1]?.line], ['no-answer', lineIn(PROGRAM, 'ignores')]);
   }
+  assert.match((await ask('why', file, '--test', 'imports')).summary, /^No other line was found/);
 });
