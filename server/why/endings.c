@@ -30,11 +30,21 @@ void frame_endings_free(struct frame_endings *endings)
     free(endings->was_called);
 }
 
+// A mocked method is entered, but then the mock answers in its place, and it has no return.
+static bool was_mocked(const struct graph *graph, uint32_t frame)
+{
+    uint32_t last = graph->last_in_frame[frame];
+    uint32_t call = flow_input(graph->flow, frame, ROLE_CALL);
+    bool is_empty = last == frame || graph->operations[last].kind == FLOW_PARAMETER;
+    return is_empty && call && graph->last_in_frame[graph->operations[call].frame] > last;
+}
+
 static bool is_unfinished(const struct frame_endings *endings, uint32_t frame)
 {
     const struct graph *graph = endings->graph;
     return graph->operations[graph->last_in_frame[frame]].kind != FLOW_RETURN &&
-           !endings->has_thrown[frame] && !graph_is_under(graph, graph->flow->goal.frame, frame);
+           !endings->has_thrown[frame] && !was_mocked(graph, frame) &&
+           !graph_is_under(graph, graph->flow->goal.frame, frame);
 }
 
 uint32_t frame_endings_unfinished_call(const struct frame_endings *endings, uint32_t operation)

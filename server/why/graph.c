@@ -157,12 +157,6 @@ bool graph_is_function(const struct graph *graph, uint32_t operation)
     return graph->flow->objects[graph_object(graph, operation)].kind == OBJECT_FUNCTION;
 }
 
-bool graph_is_mock(const struct graph *graph, uint32_t operation)
-{
-    const struct flow *flow = graph->flow;
-    return starts_with(flow->texts + flow->objects[graph_object(graph, operation)].class, "mock(");
-}
-
 bool graph_same_value(const struct graph *graph, uint32_t a, uint32_t b)
 {
     const struct flow_operation *first = &graph->operations[a], *second = &graph->operations[b];
@@ -234,12 +228,24 @@ struct operations graph_callees(const struct graph *graph, uint32_t call)
     return list_at(graph->callees, call);
 }
 
-// Node's `require` is traced within a test, and then the call has no name of its own.
-bool graph_calls_require(const struct graph *graph, uint32_t call)
+const char *graph_callee_name(const struct graph *graph, uint32_t call)
 {
     struct operations frames = graph_callees(graph, call);
-    const char *name = graph_name(graph, call);
-    if (!*name && frames.count)
-        name = graph->flow->texts + flow_function_of(graph->flow, frames.items[0])->name;
-    return text_is(name, "require");
+    if (*graph_name(graph, call) || !frames.count)
+        return graph_name(graph, call);
+    return graph->flow->texts + flow_function_of(graph->flow, frames.items[0])->name;
+}
+
+bool graph_calls_require(const struct graph *graph, uint32_t call)
+{
+    return text_is(graph_callee_name(graph, call), "require");
+}
+
+// An inline mock has the class that it stands for, so only the call before tells what it is.
+uint32_t graph_verified_mock(const struct graph *graph, uint32_t call)
+{
+    uint32_t holder = flow_input(graph->flow, call, ROLE_HOLDER);
+    const char *giver = graph_name(graph, flow_input(graph->flow, holder, ROLE_CALL));
+    bool is_verified = text_is(giver, "Mockito.verify") || text_is(giver, "InOrder.verify");
+    return is_verified ? graph_object(graph, holder) : 0;
 }

@@ -44,7 +44,6 @@ const char *graph_name(const struct graph *graph, uint32_t operation); // or ""
 const char *graph_text(const struct graph *graph, uint32_t operation); // that is its value, or ""
 uint32_t graph_object(const struct graph *graph, uint32_t operation);  // that is its value, or 0
 bool graph_is_function(const struct graph *graph, uint32_t operation); // its value
-bool graph_is_mock(const struct graph *graph, uint32_t operation);     // its value
 bool graph_same_value(const struct graph *graph, uint32_t a, uint32_t b);
 bool graph_same_member(const struct graph *graph, uint32_t a, uint32_t b); // of any holders
 
@@ -58,4 +57,8 @@ uint32_t graph_users_operation(const struct graph *graph, uint32_t operation);
 
 struct operations graph_changes(const struct graph *graph, uint32_t object, uint32_t before);
 struct operations graph_callees(const struct graph *graph, uint32_t call);
+const char *graph_callee_name(const struct graph *graph, uint32_t call); // traced or not; or ""
 bool graph_calls_require(const struct graph *graph, uint32_t call);
+
+// Gives the mock in a call such as `verify(mock).send(text)`, or 0.
+uint32_t graph_verified_mock(const struct graph *graph, uint32_t call);

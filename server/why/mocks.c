@@ -46,9 +46,9 @@ void mocks_add_calls(struct inquiry *inquiry)
 {
     const struct graph *graph = &inquiry->graph;
     uint32_t verified = inquiry->subject.operation;
-    uint32_t mock = flow_input(graph->flow, verified, ROLE_HOLDER);
-    const char *method = strrchr(graph_name(graph, verified), '.');
-    if (inquiry->subject.kind != SUBJECT_CALL || !method || !graph_is_mock(graph, mock))
+    uint32_t mock = graph_verified_mock(graph, verified);
+    const char *method = strrchr(graph_callee_name(graph, verified), '.');
+    if (!mock || !method)
         return;
     char *written = format_text("%s(", method);
     uint8_t *is_seen = allocate(graph->flow->site_count);
@@ -60,8 +60,9 @@ void mocks_add_calls(struct inquiry *inquiry)
         // The test's own calls of the mock set it up, or verify something else.
         if (operation->frame == graph->operations[verified].frame)
             continue;
-        if (operation->kind == FLOW_CALL && operation->name == graph->operations[verified].name &&
-            graph_same_value(graph, flow_input(graph->flow, at, ROLE_HOLDER), mock))
+        if (operation->kind == FLOW_CALL &&
+            graph_object(graph, flow_input(graph->flow, at, ROLE_HOLDER)) == mock &&
+            text_is(strrchr(graph_callee_name(graph, at), '.'), method))
             add_arguments(inquiry, at);
         if (operation->kind != FLOW_BRANCH || is_seen[operation->site])
             continue;

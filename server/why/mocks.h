@@ -5,5 +5,5 @@
 
 #include "server/why/inquiry.h"
 
-// Adds seeds for those calls, if the subject is a call of a mock.
+// Adds seeds for those calls, if the subject verifies a mock.
 void mocks_add_calls(struct inquiry *inquiry);

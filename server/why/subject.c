@@ -220,6 +220,7 @@ static void take_call(struct subject *subject, const struct graph *graph)
     subject->kind = SUBJECT_CALL;
     subject->error = thrown;
     find_arguments(subject, graph, subject->operation, 0);
+    uint32_t mock = graph_verified_mock(graph, subject->operation);
     uint32_t literals[2] = {0};
     ARRAY_EACH (argument, &subject->arguments) {
         bool is_changed =
@@ -235,7 +236,7 @@ static void take_call(struct subject *subject, const struct graph *graph)
             literals[1] = *argument;
 
         // A mock only keeps count, so what it is and where it was made explain nothing.
-        if (graph_is_mock(graph, *argument))
+        if (mock && graph_object(graph, *argument) == mock)
             continue;
         float distance = *argument == subject->actual ? 0 : TO_OTHER_ARGUMENT;
         add_value(subject, graph, *argument, is_spelled ? TO_SPELLED_ARGUMENT : distance,

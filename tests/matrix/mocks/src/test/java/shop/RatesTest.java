@@ -50,6 +50,7 @@ class RatesTest {
     @Test
     void verifies() {
         Rates rates = mock(Rates.class);
+        rates.total(List.of());
         bill(rates, 100);
         verify(rates).rate("far");
     }
