@@ -6,8 +6,8 @@
 #define ON_THE_WAY 1.3F
 
 // A line off that way is left out if it ranks below this share of the first, or below this score.
-#define LEAST_SHARE 0.2F
-#define LEAST_SCORE 0.12F
+#define LEAST_SHARE 0.15F
+#define LEAST_SCORE 0.08F
 
 // No ordinary line has a higher score than this. Beside one that has, fewer others are of interest.
 #define PLAINLY_ODD 1.0F

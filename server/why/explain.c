@@ -53,19 +53,29 @@ static bool explain_value(struct explanation *explanation, const struct selected
     return true;
 }
 
-// The wait's own summary stands, and the value that decided it adds its steps.
-static bool follow_lead(struct explanation *explanation, const struct wait_lead *lead,
-                        struct error *error)
+// The wait's own summary stands, and the value that decided it adds its steps. If the wait has not
+// been explained in full, so do the lines that led up to it.
+static bool follow_lead(struct explanation *explanation, const struct selected_point *selected,
+                        const struct wait_lead *lead, struct error *error)
 {
     struct chain *chain = explanation->chain;
     struct chain kept = *chain;
-    size_t most = chain->steps.count + LEG_LEAST_STEPS;
-    if (!lead->point.process || !legs_have_room(chain))
+    bool is_open = !chain->cause || chain->is_guess || text_is(chain->pattern, "endless-loop");
+    size_t most = is_open ? CHAIN_MOST_STEPS : chain->steps.count + LEG_LEAST_STEPS;
+    struct point goal = lead->point;
+    if (!goal.process && is_open)
+        goal = chain->steps.items[chain->steps.count - 1].point;
+    if (!goal.process || !legs_have_room(chain))
         return true;
+    const struct failure *failure = is_open ? selected->failure : NULL;
+    if (failure && goal.process == explanation->process)
+        explanation->spectrum = spectrum_start(explanation->request, goal);
     if (!query_go_to(explanation->request, NULL, error))
         return false;
     struct leg leg = {.debugger = explanation->request->debugger,
-                      .goal = lead->point,
+                      .goal = goal,
+                      .message = failure ? failure->message : NULL,
+                      .test = find_failed_test(&explanation->request->tests.log, failure),
                       .expression = lead->expression,
                       .explains = chain->steps.count,
                       .most = most < CHAIN_MOST_STEPS ? most : CHAIN_MOST_STEPS};
@@ -83,7 +93,7 @@ bool explain(struct query_request *request, const struct selected_point *selecte
     struct wait_lead lead = {0};
     bool is_explained = expression || waits_explain(request, selected, chain, &lead, error);
     if (is_explained && chain->steps.count)
-        is_explained = follow_lead(&explanation, &lead, error);
+        is_explained = follow_lead(&explanation, selected, &lead, error);
     else if (is_explained)
         is_explained = explain_value(&explanation, selected, expression, error);
     spectrum_free(explanation.spectrum);

@@ -223,6 +223,20 @@ static void add_caller(const struct graph *graph, uint32_t frame, link_list *lin
         add(links, LINK_CALLER, birth);
 }
 
+// A variable has no holder. What stands for one is its first write, which made it shared.
+static void add_declaration(const struct graph *graph, uint32_t write, link_list *links)
+{
+    if (flow_input(graph->flow, write, ROLE_HOLDER))
+        return;
+    struct operations changes = graph_changes(graph, graph->operations[write].object, write);
+    for (size_t i = 0; i < changes.count && i < MOST_CONTENTS; i++) {
+        if (graph_same_member(graph, changes.items[i], write)) {
+            add(links, LINK_HOLDER, changes.items[i]);
+            return;
+        }
+    }
+}
+
 void links_add_all(const struct graph *graph, uint32_t operation, link_list *links)
 {
     uint8_t kind = graph->operations[operation].kind;
@@ -233,6 +247,8 @@ void links_add_all(const struct graph *graph, uint32_t operation, link_list *lin
     add_inputs(graph, operation, links);
     if (kind == FLOW_READ)
         add_member(graph, operation, links);
+    if (kind == FLOW_WRITE)
+        add_declaration(graph, operation, links);
     uint32_t control = graph->control[operation];
     if (graph->operations[control].kind == FLOW_ENTER)
         add_caller(graph, control, links);
