@@ -14,6 +14,8 @@ struct stream_socket {
     uint32_t connection; // or 0 if it has none yet, or is a listener
     socklen_t address_size;
     struct sockaddr_storage address; // its own
+    uint64_t replaced;               // the event in which another file took its descriptor, or 0
+    int replacer;                    // that event's thread
 };
 
 static struct map sockets; // by the descriptor plus 1
@@ -94,9 +96,28 @@ static void report_plainly(const struct stream_socket *socket, uint32_t kind, lo
 static void forget(long descriptor)
 {
     struct stream_socket *socket = map_take(&sockets, key_of(descriptor));
-    if (socket && socket->connection)
+    if (socket && socket->connection && !socket->replaced)
         report_plainly(socket, NETWORK_CLOSED, 0);
     free(socket);
+}
+
+// The JDK closes a socket that is in use by putting another in its place. A write that was under
+// way may still have succeeded.
+static void note_replaced(long descriptor)
+{
+    struct stream_socket *socket = map_get(&sockets, key_of(descriptor));
+    if (!socket || !socket->connection || socket->replaced) {
+        forget(descriptor);
+        return;
+    }
+    report_plainly(socket, NETWORK_CLOSED, 0);
+    socket->replaced = tape_last_event();
+    socket->replacer = self.id;
+}
+
+static bool is_for_replacement(const struct stream_socket *socket)
+{
+    return socket->replaced && (self.id == socket->replacer || last_ended_event > socket->replaced);
 }
 
 static struct stream_socket *add(long descriptor)
@@ -250,10 +271,10 @@ static void note_call(const struct call *call)
     case SYS_close:
         forget(call->arguments[0]);
         return;
-    case SYS_dup2: // The JDK closes a socket that is in use by putting another in its place.
+    case SYS_dup2:
     case SYS_dup3:
         if (has_worked && call->result != call->arguments[0])
-            forget(call->result);
+            note_replaced(call->result);
         return;
     case SYS_recvmsg:
         if (has_worked)
@@ -262,7 +283,7 @@ static void note_call(const struct call *call)
     default:
         break;
     }
-    if (!socket)
+    if (!socket || is_for_replacement(socket))
         return;
     if (call->number == SYS_connect)
         note_connect(socket, call);

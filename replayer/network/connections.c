@@ -97,6 +97,17 @@ static const char *what_never_came(const struct http_exchange *exchange)
     return exchange->request.began.event ? "the request ended" : "the request was sent";
 }
 
+// A client that has only stopped sending may still await its response. A server cannot tell that
+// from one that has left.
+static const char *who_closed(const struct connection *connection, const struct draft *draft)
+{
+    if (connection->ending.is_by_peer != connection->is_server)
+        return "the server";
+    if (!connection->ending.servers_event || !draft->exchange.response.began.event)
+        return "the client";
+    return connection->is_server ? "the client and then the server" : "the server";
+}
+
 void connection_fail_draft(const struct connection *connection, struct draft *draft)
 {
     int error = connection->ending.error;
@@ -108,10 +119,9 @@ void connection_fail_draft(const struct connection *connection, struct draft *dr
     else if (error)
         how = connection_error_text(error);
     else
-        how = format_text("the %s closed the connection",
-                          connection->ending.is_by_peer == connection->is_server ? "client"
-                                                                                 : "server");
-    draft_fail(draft, connection->ending.event,
+        how = format_text("%s closed the connection", who_closed(connection, draft));
+    uint64_t cut = draft->exchange.response.began.event ? connection->ending.servers_event : 0;
+    draft_fail(draft, cut ?: connection->ending.event,
                error && !connection->has_bytes ? copy_text(how)
                                                : format_text("%s before %s", how, missed),
                error ? strerrorname_np(error) : NULL);
@@ -121,8 +131,13 @@ void connection_fail_draft(const struct connection *connection, struct draft *dr
 static void note_ending(struct connection *connection, struct network_report report,
                         bool is_by_peer)
 {
-    if (connection->ending.event)
+    if (connection->ending.event) {
+        bool follows_client =
+            !connection->ending.error && connection->ending.is_by_peer == connection->is_server;
+        if (follows_client && is_by_peer != connection->is_server)
+            connection->ending.servers_event = connection->ending.servers_event ?: report.event;
         return;
+    }
     connection->ending.event = report.event;
     connection->ending.error = MAX(report.number, 0);
     connection->ending.is_by_peer = is_by_peer;
@@ -237,8 +252,9 @@ static void take_waiting(struct connection_set *set, size_t left)
         memmove(waiting->data, waiting->data + at, waiting->size);
 }
 
-// A write's event comes when its call has returned, and another thread may read the answer before
-// that. So this gives a write a place before the reads that came while it was under way.
+// A write's event comes when its call has returned, and another thread may read the answer or
+// close the socket before that. So this gives a write a place before what came while it was under
+// way.
 static size_t place_of_write(const struct buffer *waiting, struct network_report *write)
 {
     uint64_t began = write->event - (uint64_t)write->number;
@@ -249,7 +265,9 @@ static size_t place_of_write(const struct buffer *waiting, struct network_report
         at -= size;
         memcpy(&earlier, waiting->data + at, sizeof earlier);
         bool is_same = earlier.connection == write->connection;
-        if (earlier.event <= began || (is_same && earlier.kind != NETWORK_RECEIVED))
+        bool may_overtake = earlier.kind == NETWORK_RECEIVED || earlier.kind == NETWORK_SHUT_DOWN ||
+                            earlier.kind == NETWORK_CLOSED;
+        if (earlier.event <= began || (is_same && !may_overtake))
             break;
         if (is_same) {
             place = at;

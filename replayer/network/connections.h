@@ -39,6 +39,7 @@ struct connection {
         uint64_t event;
         int error; // an errno, or 0
         bool is_by_peer;
+        uint64_t servers_event; // in which the server ended it too, after the client; or 0
     } ending;
 };
 

@@ -79,6 +79,8 @@ test('network', async (t) => {
     assert.match(at('/distrusted').failure, /never sent; Error: self.signed certificate/);
     assert.equal(at('/cut').responseBody, 'half');
     assert.match(at('/cut').failure, /^the server closed the connection before the response ended/);
+    assert.match(at('/half').failure, /^the server closed/);
+    assert.match(at('/half', 'server').failure, /^the client and then the server closed/);
     assert.deepEqual(
       exchangesAt(all, '/never').map(({ failure }) => failure),
       ['the client reset the stream with CANCEL', 'the process ended before a response came'],

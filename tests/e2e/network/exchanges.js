@@ -125,6 +125,12 @@ async function failing(host) {
   await fetch(`http://${nobody}/refused-fetch`).catch(ignore); // refusedFetch
   await read(http.get(`http://${nobody}/refused-get`)).catch(ignore); // refusedGet
   await text(fetch(`http://${host}/cut`)).catch(ignore);
+  const curt = net.createServer({ allowHalfOpen: true }, (socket) =>
+    socket.resume().on('end', () => socket.end('HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nab')),
+  );
+  await listen(curt);
+  const patient = net.connect(curt.address().port, '127.0.0.1');
+  await patient.end('GET /half HTTP/1.1\r\nHost: h\r\n\r\n').toArray();
   http.get(`http://${host}/never`); // never
   await once(process, 'never');
 }
