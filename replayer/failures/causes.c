@@ -234,7 +234,7 @@ void drafts_keep_causes(const struct run *run, const struct test_log *log, draft
             continue;
         }
         const struct process_facts *own = &triage.facts[draft.failure.process];
-        draft.urgency = urgency_of(&triage, &draft);
+        draft.urgency = draft.is_doubtful ? URGENCY_HANDLED : urgency_of(&triage, &draft);
         draft.may_guess = draft.failure.kind == FAILURE_EXIT && !own->knows_runner;
         draft.was_retried = own->was_run_again;
         if (triage.any_error && was_cut_short(&triage, &draft)) {

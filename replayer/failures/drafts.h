@@ -20,6 +20,7 @@ typedef ARRAY(struct draft) draft_list;
 // Hangs are listed first, and the most urgent of them first of all. A process that only waits may
 // be waiting for another, so it is less urgent.
 enum {
+    URGENCY_HANDLED = -1, // an error that the program went on from comes last of all
     URGENCY_WAITS_FOR_CHILD = 1,
     URGENCY_IDLE,
     URGENCY_DIED_BELOW_HANG,

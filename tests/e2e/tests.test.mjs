@@ -275,8 +275,8 @@ describe('with any runner', { concurrency: 2 }, () => {
     assert.deepEqual(
       failures.map(({ kind, guessed }) => [kind, guessed]),
       [
-        ['uncaught', true],
         ['exit', false],
+        ['uncaught', true],
       ],
     );
   });
