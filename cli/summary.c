@@ -1,5 +1,6 @@
 #include "cli/summary.h"
 
+#include "base/text.h"
 #include "cli/command.h"
 #include "replayer/failures/brief_search.h"
 
@@ -42,11 +43,27 @@ static char *as_one_line(const char *text)
     return line;
 }
 
+// Gives a text such as "process 2: node build.js", to be freed. Without a location, only that tells
+// the endings of several processes apart.
+static char *describe_process(const struct run *run, int id)
+{
+    if (run->processes.count < 2 || id < 1 || (size_t)id > run->processes.count)
+        return copy_text("");
+    const text_list *argv = &run->processes.items[id - 1].argv;
+    const char *program = argv->count ? basename(argv->items[0]) : "";
+    for (size_t i = 1; i < argv->count; i++)
+        if (!strchr("-@", *argv->items[i]) && strchr(basename(argv->items[i]), '.') &&
+            strlen(argv->items[i]) < LONGEST_LINE)
+            return format_text("process %d: %s %s", id, program, basename(argv->items[i]));
+    return format_text("process %d: %s", id, program);
+}
+
 // A long message is cut between characters.
 static char *line_for(const struct run *run, const struct failure *failure)
 {
     char *text = describe_failure(failure, true);
-    char *location = describe_file_and_line(run, failure->file, failure->line);
+    char *location = *failure->file ? describe_file_and_line(run, failure->file, failure->line)
+                                    : describe_process(run, failure->process);
     size_t size = strlen(text), shown = size < LONGEST_LINE ? size : LONGEST_LINE;
     while (shown && (text[shown] & 0xc0) == 0x80)
         shown--;
@@ -131,6 +148,14 @@ static void add_to_job_summary(const char *path, const text_list *lines, bool fa
     fclose(file);
 }
 
+// Maven's last output resets the colours, and has no end of line.
+static void end_mavens_line(const struct run *run)
+{
+    const char *program = run->command.count ? basename(run->command.items[0]) : "";
+    if (text_is(program, "mvn") || text_is(program, "mvnw"))
+        fputc('\n', stderr);
+}
+
 static void tell_of_failures(const struct reader *reader, struct summary_options options)
 {
     text_list lines = lines_for(reader, options);
@@ -176,6 +201,8 @@ static void sum_up_file(struct reader *reader, struct summary_options options)
 {
     const struct run *run = reader_run(reader);
     struct brief_search search = {0};
+    if (options.status)
+        end_mavens_line(run);
     list_failures(reader);
     if (run->failures.count && options.search == SEARCH_BRIEFLY)
         search = brief_search_start(reader, default_memory());

@@ -69,19 +69,26 @@ char *describe_failure(const struct failure *failure, bool brief)
                        (int)(brief ? strcspn(message, "\n") : strlen(message)), message);
 }
 
-// Gives the path from the folder that the run started in, or all of it if it is not below that.
-static const char *short_path(const struct run *run, const char *path)
+const char *path_from_folder(const char *folder, const char *path)
 {
-    const char *folder = run->processes.count ? run->processes.items->directory : "";
     size_t length = strlen(folder);
     bool is_below = length > 1 && !strncmp(path, folder, length) && path[length] == '/';
     return is_below ? path + length + 1 : path;
 }
 
+// The run's own folder is not recorded. A build tool may start a helper elsewhere before its tests.
+const char *path_from_run(const struct run *run, const char *path)
+{
+    ARRAY_EACH (process, &run->processes)
+        if (!process->parent && path_from_folder(process->directory, path) != path)
+            return path_from_folder(process->directory, path);
+    return path;
+}
+
 char *describe_file_and_line(const struct run *run, const char *file, int line)
 {
-    return line ? format_text("%s:%d", short_path(run, file), line)
-                : copy_text(short_path(run, file));
+    return line ? format_text("%s:%d", path_from_run(run, file), line)
+                : copy_text(path_from_run(run, file));
 }
 
 // Whatever else looks like a secret in a redacted copy is made again by any replay.

@@ -18,6 +18,11 @@ void findings_locate_failure(const struct query_scope *scope, const struct failu
 // Gives the test's name and the message, to be freed. With `brief`, it has only the first line.
 char *describe_failure(const struct failure *failure, bool brief);
 
+// These give the path from that folder, or from the one that the run started in. They give all of
+// it if it is not below that.
+const char *path_from_folder(const char *folder, const char *path);
+const char *path_from_run(const struct run *run, const char *path);
+
 // Gives a text such as "lib/cart.js:12", to be freed. The line is left out if it is 0.
 char *describe_file_and_line(const struct run *run, const char *file, int line);
 

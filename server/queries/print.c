@@ -3,6 +3,7 @@
 #include "base/json_read.h"
 #include "base/text.h"
 #include "base/urls.h"
+#include "server/queries/findings.h"
 
 #include <stdlib.h>
 
@@ -23,9 +24,10 @@ void print_location(FILE *file, const struct query_scope *scope, const json_t *o
     const char *folder = query_scope_process(scope)->directory;
     const char *url = string_member(object, "url") ?: "";
     char *path = url_to_path(url, NULL);
-    const char *shown = path ? path : *url ? url : "(no file)";
-    if (starts_with(shown, folder) && shown[strlen(folder)] == '/')
-        shown += strlen(folder) + 1;
+    const char *whole = path ? path : *url ? url : "(no file)";
+    const char *shown = path_from_folder(folder, whole);
+    if (shown == whole)
+        shown = path_from_run(reader_run(scope->reader), whole);
     print_untrusted(file, shown, false);
     if (int_member(object, "line"))
         fprintf(file, ":%d", int_member(object, "line"));
