@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 
@@ -14,6 +15,7 @@ struct stream_socket {
     uint32_t connection; // or 0 if it has none yet, or is a listener
     socklen_t address_size;
     struct sockaddr_storage address; // its own
+    bool has_hung_up;                // epoll has said that both directions are shut down
     uint64_t replaced;               // the event in which another file took its descriptor, or 0
     int replacer;                    // that event's thread
 };
@@ -197,6 +199,10 @@ static void note_bytes(const struct stream_socket *socket, uint32_t kind,
             send_report(report, (const char *)pieces[i].iov_base + at,
                         MIN(size - at, LARGEST_PIECE));
     }
+    // libuv takes this for the end, and does not read again.
+    if (kind == NETWORK_RECEIVED && socket->has_hung_up && result &&
+        (size_t)result < pieces->iov_len)
+        report_plainly(socket, NETWORK_RECEIVED, 0);
 }
 
 static void note_pending_error(const struct stream_socket *socket, const struct call *call)
@@ -254,6 +260,16 @@ static void note_use(const struct stream_socket *socket, const struct call *call
     }
 }
 
+// libuv and the JDK both have the descriptor as an event's data.
+static void note_hang_ups(const struct epoll_event *events, long count)
+{
+    for (long i = 0; i < count; i++) {
+        struct stream_socket *socket = map_get(&sockets, key_of(events[i].data.fd));
+        if (socket && socket->connection && (events[i].events & (EPOLLHUP | EPOLLERR)) == EPOLLHUP)
+            socket->has_hung_up = true;
+    }
+}
+
 static void note_call(const struct call *call)
 {
     struct stream_socket *socket = map_get(&sockets, key_of(call->arguments[0]));
@@ -267,6 +283,10 @@ static void note_call(const struct call *call)
     case SYS_accept4:
         if (has_worked)
             note_accepted(call->result, socket);
+        return;
+    case SYS_epoll_wait:
+    case SYS_epoll_pwait:
+        note_hang_ups(pointer_argument(call, 1), call->result);
         return;
     case SYS_close:
         forget(call->arguments[0]);
