@@ -11,7 +11,7 @@ static void dump_value(const struct flow *flow, const struct flow_operation *ope
         fputs(value.integer ? " = true" : " = false", file);
     } else if (operation->type == FLOW_INTEGER) {
         fprintf(file, " = %" PRId64, value.integer);
-    } else if (operation->type == FLOW_FLOAT) {
+    } else if (operation->type == FLOW_FLOAT || operation->type == FLOW_SINGLE) {
         fprintf(file, " = %g", value.real);
     } else if (operation->type == FLOW_STRING) {
         fprintf(file, " = \"%.40s\"(%u)", flow->texts + value.text, value.length);

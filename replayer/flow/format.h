@@ -18,6 +18,7 @@ enum flow_type {
     FLOW_BOOLEAN,
     FLOW_INTEGER,
     FLOW_FLOAT,  // on Node only a number that is no integer, so that equal numbers are alike
+    FLOW_SINGLE, // a finite `float` of Java, which is shown with fewer digits
     FLOW_STRING, // in Java a box is what it holds, and a char is a string
     FLOW_OBJECT, // or a function, a scope, a symbol, or a class with its static fields
     FLOW_TYPES,
@@ -71,6 +72,9 @@ enum flow_kind {
 //   has skipped the sites between.
 // - A FLOW_CALL that settles a promise has the value that it settles it with.
 // - A FLOW_READ of the environment, and a FLOW_THROW of a native call, may have a `source`.
+
+// In Java a FLOW_RESULT that gives or fills a byte[] has some of those bytes in `key`, as a text of
+// hexadecimal digits. None of them is 0.
 
 enum flow_role {
     ROLE_SAME, // the operation's value is this one's

@@ -25,6 +25,20 @@ static bool is_decoded(const struct graph *graph, uint32_t origin)
     return false;
 }
 
+// Says whether the result is a later stage of a Java future of outside input.
+static bool is_later_stage(const struct graph *graph, uint32_t at)
+{
+    while (graph->operations[at].kind == FLOW_RESULT) {
+        uint32_t call = flow_input(graph->flow, at, ROLE_CALL);
+        if (!starts_with(graph_name(graph, call), "CompletableFuture.then"))
+            return false;
+        at = links_first_source(graph, flow_input(graph->flow, call, ROLE_HOLDER));
+        if (graph->operations[at].source == SOURCE_OUTSIDE)
+            return true;
+    }
+    return false;
+}
+
 // Nothing that the user's code computes is input. Nor is what a library computes for it with no
 // event in between, unless that is from bytes which it had received before.
 static bool comes_from_outside(const struct graph *graph, uint32_t origin)
@@ -32,6 +46,8 @@ static bool comes_from_outside(const struct graph *graph, uint32_t origin)
     const struct flow_operation *operation = &graph->operations[origin];
     if (operation->source)
         return operation->source == SOURCE_OUTSIDE;
+    if (is_later_stage(graph, origin))
+        return true;
     if (operation->kind == FLOW_CONSTANT || operation->kind == FLOW_UNSEEN)
         return false;
     if (!graph_is_users(graph, origin))
@@ -41,7 +57,7 @@ static bool comes_from_outside(const struct graph *graph, uint32_t origin)
     if (operation->kind == FLOW_RESULT)
         return flow_stretch_of(graph->flow, flow_input(graph->flow, origin, ROLE_CALL))->event !=
                    flow_stretch_of(graph->flow, origin)->event &&
-               operation->type == FLOW_STRING;
+               (operation->type == FLOW_STRING || operation->key);
     return operation->kind == FLOW_RESUME ||
            (operation->kind == FLOW_PARAMETER &&
             !graph_users_operation(graph, flow_input(graph->flow, origin, ROLE_CALL)));
@@ -50,6 +66,21 @@ static bool comes_from_outside(const struct graph *graph, uint32_t origin)
 static char *string_of(const struct graph *graph, uint32_t at)
 {
     return graph->operations[at].type == FLOW_STRING ? preview_plain(graph, at) : NULL;
+}
+
+// Gives what a byte[] of Java's held after that result, or NULL.
+static char *bytes_of(const struct graph *graph, uint32_t at)
+{
+    const struct flow_operation *operation = &graph->operations[at];
+    if (operation->kind != FLOW_RESULT || !operation->key ||
+        operation->key >= graph->flow->text_size)
+        return NULL;
+    const char *digits = graph->flow->texts + operation->key;
+    size_t size = strlen(digits) / 2;
+    char *bytes = allocate(size + 1);
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (char)strtol((char[]){digits[2 * i], digits[2 * i + 1], 0}, NULL, 16);
+    return bytes;
 }
 
 static struct arrival describe(struct inquiry *inquiry, uint32_t visit, uint32_t origin)
@@ -62,11 +93,18 @@ static struct arrival describe(struct inquiry *inquiry, uint32_t visit, uint32_t
         arrival.text = string_of(graph, flow_input(graph->flow, call, ROLE_OPERAND));
     for (uint32_t at = visit; at; at = inquiry->slice.items[at].parent) {
         uint32_t operation = inquiry->slice.items[at].operation;
-        arrival.text = arrival.text ?: string_of(graph, operation);
+        bool had_text = arrival.text;
+        arrival.text = arrival.text ?: string_of(graph, operation) ?: bytes_of(graph, operation);
         if (!arrival.visit && inquiry_line_number(inquiry, operation)) {
             arrival.visit = at;
             arrival.operation = graph_users_operation(graph, operation);
         }
+        // A stream or a future is there before its data.
+        bool comes_later =
+            is_later_stage(graph, origin) ||
+            (graph->operations[origin].source && graph->operations[operation].kind == FLOW_RESULT);
+        if (!had_text && arrival.text && comes_later && graph_is_users(graph, operation))
+            arrival.operation = operation;
         if (arrival.value || graph->operations[operation].kind != FLOW_READ ||
             !*graph_name(graph, operation))
             continue;

@@ -1,6 +1,8 @@
 #include "server/why/explain.h"
 
 #include "server/why/legs.h"
+#include "server/why/recursions.h"
+#include "server/why/statuses.h"
 #include "server/why/waits/waits.h"
 
 #include <stdlib.h>
@@ -39,6 +41,10 @@ static bool explain_value(struct explanation *explanation, const struct selected
     bool is_exact = leg.goal.process && !point_is_test(leg.goal);
     if (selected->failure && !expression)
         leg.message = selected->failure->message;
+    if (leg.message && statuses_may_have_write(request, selected->failure) &&
+        !(query_go_to(request, selected->at, error) &&
+          statuses_find_write(request, &leg.goal, error)))
+        return false;
     if (is_exact && leg.message)
         explanation->spectrum = spectrum_start(request, leg.goal);
     const struct target *target = query_go_to(request, is_exact ? NULL : selected->at, error);
@@ -50,7 +56,7 @@ static bool explain_value(struct explanation *explanation, const struct selected
     if (!legs_add(explanation, leg, error))
         return false;
     sum_up(explanation);
-    return true;
+    return expression || recursions_explain(request, selected, explanation->chain, error);
 }
 
 // The wait's own summary stands, and the value that decided it adds its steps. If the wait has not

@@ -68,7 +68,8 @@ static char *find_only_target(const char *line)
         return NULL;
     return find_group("^(?:(?:const|let|var) +)?(" LETTER "+)(?: *: *[\\w$.<>\\[\\]| ]+?)? *"
                       "(?:[-+*/%|&^]|\\?\\?|\\|\\||&&)?=(?![=>])",
-                      line);
+                      line)
+               ?: find_group("^(?:let|var) +(" LETTER "+)(?: *:[^=;]+)?;", line);
 }
 
 // A temporary is used up by its own statement, and a variable outlives it.
@@ -192,6 +193,32 @@ char *names_of_input(struct inquiry *inquiry, uint32_t value, uint32_t use)
     free(path);
     free(line);
     return name;
+}
+
+// The name is read from the line if that has one condition, and the condition is only a variable.
+char *names_of_tested(struct inquiry *inquiry, uint32_t branch)
+{
+    uint32_t tested = flow_input(&inquiry->flow, branch, ROLE_OPERAND);
+    char *name = names_of_input(inquiry, tested, branch);
+    uint8_t kind = inquiry->flow.operations[tested].kind;
+    if (name || (kind != FLOW_ASSIGN && kind != FLOW_PARAMETER && kind != FLOW_UNSEEN))
+        return name;
+    char *line = inquiry_line_text(inquiry, branch);
+    name = find_group("^(?!.*(?:[?=]\\?|\\?[. ]|&&|\\|\\||=>|\\).*\\b(?:if|for|while)\\b))"
+                      "(?:\\} *)?(?:else +)?(?:if|while) *\\(!*(" LETTER "+)\\)",
+                      line);
+    free(line);
+    return name;
+}
+
+bool names_is_iteration(struct inquiry *inquiry, uint32_t operation)
+{
+    char *line = inquiry_line_text(inquiry, operation);
+    char *word = find_group("\\b(for)(?: +await)? *\\([^;]*\\bof\\b", line);
+    bool is_found = word;
+    free(word);
+    free(line);
+    return is_found;
 }
 
 bool names_is_spelled(struct inquiry *inquiry, uint32_t constant)

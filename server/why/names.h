@@ -10,6 +10,12 @@ char *names_of_assigned(struct inquiry *inquiry, uint32_t assignment);
 // Gives a variable or a path, such as `cart.total`, by which `use` has named that value.
 char *names_of_input(struct inquiry *inquiry, uint32_t value, uint32_t use);
 
+// Gives the same for the one value that a FLOW_BRANCH has tested.
+char *names_of_tested(struct inquiry *inquiry, uint32_t branch);
+
+// Says whether the operation's line has the head of a `for…of`.
+bool names_is_iteration(struct inquiry *inquiry, uint32_t operation);
+
 // Gives the line on which a literal spells out the member that was read, if that is a later one
 // than its first. Otherwise it gives 0.
 int names_line_of_member(struct inquiry *inquiry, uint32_t literal, uint32_t read);

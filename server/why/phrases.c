@@ -172,6 +172,24 @@ static bool is_switch(struct inquiry *inquiry, uint32_t branch)
     return is_found;
 }
 
+// A `for…of` tests values of its own: whether its iterator is done, and whether it must be closed.
+static const char *describe_iteration(struct inquiry *inquiry, uint32_t branch, uint32_t tested)
+{
+    const struct flow_operation *operation = &inquiry->flow.operations[tested];
+    if (operation->type != FLOW_BOOLEAN || !names_is_iteration(inquiry, branch))
+        return NULL;
+    if (operation->kind == FLOW_READ && text_is(graph_name(&inquiry->graph, tested), "done"))
+        return operation->value.integer ? "the loop had no more elements"
+                                        : "the loop had another element";
+    uint32_t source = flow_input(&inquiry->flow, tested, ROLE_SAME);
+    bool is_flag = operation->kind == FLOW_ASSIGN &&
+                   inquiry->flow.operations[source].kind == FLOW_CONSTANT &&
+                   inquiry_line_number(inquiry, tested) == inquiry_line_number(inquiry, branch);
+    return !is_flag                   ? NULL
+           : operation->value.integer ? "the loop had ended"
+                                      : "the loop was left early";
+}
+
 static void put_branch(FILE *text, struct inquiry *inquiry, uint32_t at)
 {
     const struct flow *flow = &inquiry->flow;
@@ -187,7 +205,12 @@ static void put_branch(FILE *text, struct inquiry *inquiry, uint32_t at)
         put_operands(text, inquiry, tested, "");
         return;
     }
-    char *name = names_of_input(inquiry, tested, at);
+    char *name = names_of_tested(inquiry, at);
+    const char *iteration = name ? NULL : describe_iteration(inquiry, at, tested);
+    if (iteration) {
+        fputs(iteration, text);
+        return;
+    }
     if (!name && flow->operations[tested].type == FLOW_INTEGER && is_switch(inquiry, at)) {
         fputs("the switch chose a case", text);
         return;
@@ -286,6 +309,15 @@ static void put_lead(FILE *text, struct inquiry *inquiry, uint32_t at)
     }
 }
 
+bool phrase_is_loops_element(struct inquiry *inquiry, uint32_t at)
+{
+    const struct graph *graph = &inquiry->graph;
+    uint32_t holder = flow_input(graph->flow, at, ROLE_HOLDER);
+    return graph->operations[at].kind == FLOW_READ && text_is(graph_name(graph, at), "value") &&
+           graph->operations[holder].kind == FLOW_RESULT &&
+           text_is(graph_name(graph, holder), "next") && names_is_iteration(inquiry, at);
+}
+
 void phrase_operation(FILE *text, struct inquiry *inquiry, uint32_t at)
 {
     const struct flow_operation *operation = &inquiry->flow.operations[at];
@@ -293,6 +325,9 @@ void phrase_operation(FILE *text, struct inquiry *inquiry, uint32_t at)
         put_branch(text, inquiry, at);
     } else if (operation->kind == FLOW_RESULT) {
         put_result(text, inquiry, at);
+    } else if (phrase_is_loops_element(inquiry, at)) {
+        fputs("the loop's element was ", text);
+        phrase_value(text, inquiry, at);
     } else if (operation->kind == FLOW_CALL) {
         put_call(text, inquiry, at);
     } else if (operation->kind == FLOW_RETURN && operation->type == FLOW_NO_VALUE) {

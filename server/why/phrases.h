@@ -22,6 +22,9 @@ void phrase_computation(FILE *text, struct inquiry *inquiry, uint32_t operation)
 // Adds a whole clause, such as "`limit` was set to 1".
 void phrase_operation(FILE *text, struct inquiry *inquiry, uint32_t operation);
 
+// Says whether the operation is the read by which a `for…of` takes its element.
+bool phrase_is_loops_element(struct inquiry *inquiry, uint32_t operation);
+
 // A text that is being written. phrase_end() gives it, to be freed.
 struct phrase {
     FILE *text;

@@ -2,6 +2,7 @@
 
 #include "base/json_text.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -10,15 +11,16 @@
 enum { LONGEST_STRING = 60, LONGEST_LABEL = 120 };
 
 // Gives the fewest digits that read back as the same number.
-static char *format_real(double real)
+static char *format_real(double real, bool is_single)
 {
     if (isnan(real))
         return copy_text("NaN");
     if (isinf(real))
         return copy_text(real < 0 ? "-Infinity" : "Infinity");
-    for (int digits = 15;; digits++) {
+    for (int digits = is_single ? FLT_DIG : DBL_DIG;; digits++) {
         char *text = format_text("%.*g", digits, real);
-        if (strtod(text, NULL) == real || digits == 17)
+        double read = is_single ? strtof(text, NULL) : strtod(text, NULL);
+        if (read == real || digits == DBL_DECIMAL_DIG)
             return text;
         free(text);
     }
@@ -37,7 +39,8 @@ char *preview_plain(const struct graph *graph, uint32_t at)
     case FLOW_INTEGER:
         return format_text("%" PRId64, operation->value.integer);
     case FLOW_FLOAT:
-        return format_real(operation->value.real);
+    case FLOW_SINGLE:
+        return format_real(operation->value.real, operation->type == FLOW_SINGLE);
     case FLOW_STRING:
         return operation->value.text ? copy_text(graph->flow->texts + operation->value.text) : NULL;
     default:

@@ -193,7 +193,9 @@ static void put_subject(FILE *text, struct inquiry *inquiry)
         phrase_value(text, inquiry, subject->error);
         return;
     }
-    if (subject->kind != SUBJECT_CALL || !subject->arguments.count) {
+    bool is_setter =
+        inquiry->flow.sites[inquiry->flow.operations[subject->operation].site].kind == SITE_WRITE;
+    if (subject->kind != SUBJECT_CALL || !subject->arguments.count || is_setter) {
         phrase_operation(text, inquiry, subject->operation);
         return;
     }
@@ -225,6 +227,8 @@ char *steps_describe(struct inquiry *inquiry, uint32_t visit)
         return phrase_end(&phrase);
     }
     phrase_operation(text, inquiry, statement.effect);
+    if (phrase_is_loops_element(inquiry, statement.effect))
+        return phrase_end(&phrase);
     put_source(text, inquiry, statement);
     put_skipped(text, inquiry, statement);
     put_literal_member(text, inquiry, statement.visit);

@@ -116,9 +116,11 @@ static void find_arguments(struct subject *subject, const struct graph *graph, u
     if (before && !graph_calls_require(graph, before))
         find_arguments(subject, graph, before, depth + 1);
 
-    // In `total.should.equal(5)` a getter is the first call, and its receiver is the value.
+    // In `total.should.equal(5)` a getter is the first call, and its receiver is the value. That
+    // is not so for a method of the runtime's, as in `socket.getOutputStream().write(data)`.
     uint32_t holder = flow_input(graph->flow, call, ROLE_HOLDER);
-    if (!before && depth && holder && !graph_is_function(graph, holder) &&
+    if (!before && depth && holder && !*graph_name(graph, call) &&
+        !graph_is_function(graph, holder) &&
         graph_is_users(graph, links_first_source(graph, holder)) &&
         !flow_input(graph->flow, call, ROLE_OPERAND))
         ARRAY_PUSH(&subject->arguments, holder);

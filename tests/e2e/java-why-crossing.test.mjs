@@ -4,8 +4,13 @@ import { test } from 'node:test';
 import { linesOf, recordJava } from './support/java.mjs';
 import { ask } from './support/questions.mjs';
 
-test('the chain goes on in the thread that sent a line', async (t) => {
-  const chain = await ask('why', (await recordJava(t, 'Quotes')).file);
+test('the chain goes on in the thread that sent a line, or bytes', async (t) => {
+  const { file } = await recordJava(t, 'Quotes');
+  const chain = await ask('why', file);
   assert.ok(chain.steps.some(({ text }) => text.includes('the data came from a socket')));
   assert.equal(chain.steps[chain.cause - 1].line, linesOf('Quotes')('price'));
+
+  const { steps, cause } = await ask('why', file, 'offer');
+  const { line, value } = steps[cause - 1];
+  assert.deepEqual([line, value], [linesOf('Quotes')('rate'), '0.1'], JSON.stringify(steps));
 });

@@ -13,6 +13,9 @@ public class Quotes {
             int cents = grams * 4 / 1000; // price
             out.println(cents);
             out.flush();
+            client.getInputStream().read();
+            float rate = grams / 20000f; // rate
+            client.getOutputStream().write(("a rate of " + rate).getBytes());
         } catch (IOException error) {
             throw new IllegalStateException(error);
         }
@@ -25,6 +28,8 @@ public class Quotes {
         Socket socket = new Socket(loopback, server.getLocalPort());
         String line = new BufferedReader(new InputStreamReader(socket.getInputStream())).readLine();
         int cents = Integer.parseInt(line);
+        socket.getOutputStream().write(0);
+        byte[] offer = socket.getInputStream().readAllBytes();
         if (cents != 800) throw new AssertionError("the price is " + cents);
     }
 }

@@ -2,7 +2,9 @@
 
 #include "recorder/jvm/agent/internals.h"
 
-enum { DEEPEST_FIELD = 2, MOST_FIELDS = 24 };
+#include <sys/param.h>
+
+enum { DEEPEST_FIELD = 2, MOST_FIELDS = 24, MOST_BYTES = 200 };
 
 enum flow_source library_source(const struct frame *frame)
 {
@@ -113,6 +115,44 @@ static uint32_t complete_on_mock(const struct step *step)
     return logged;
 }
 
+// Gives the longest run without a 0 among the first bytes of a byte[], as format.h has it; or 0.
+static uint32_t sample_bytes(JNIEnv *jni, uint32_t id, jint most)
+{
+    const struct shape *shape = objects_at(id)->shape;
+    bool has_bytes = shape && strcmp(shape->short_name, "byte[]") == 0;
+    jbyteArray array = has_bytes ? JNI(NewLocalRef, objects_at(id)->reference) : NULL;
+    if (!array)
+        return 0;
+    uint8_t bytes[MOST_BYTES];
+    jint size = JNI(GetArrayLength, array), start = 0, length = 0;
+    size = MAX(MIN(MIN(size, most), MOST_BYTES), 0);
+    JNI(GetByteArrayRegion, array, 0, size, (jbyte *)bytes);
+    JNI(DeleteLocalRef, array);
+    for (jint at = 0, run = 0; at < size; at++) {
+        run = bytes[at] ? run + 1 : 0;
+        start = run > length ? at + 1 - run : start;
+        length = MAX(length, run);
+    }
+    char digits[2 * MOST_BYTES];
+    for (size_t i = 0; i < 2 * (size_t)length; i++)
+        digits[i] = "0123456789abcdef"[bytes[start + i / 2] >> (i % 2 ? 0 : 4) & 0xf];
+    return length ? flow_log_text(digits, 2 * (size_t)length) : 0;
+}
+
+// Beyond what a read has filled, an array may still have the bytes of an earlier one.
+static uint32_t sample_result(const struct step *step, const struct flow_operation *result)
+{
+    const struct frame *frame = step->frame;
+    if (effect_of(frame) != EFFECT_FILL)
+        return sample_bytes(step->jni, object_of(result), MOST_BYTES);
+    bool has_offset = strlen(frame->at->operands) > 2;
+    if (has_offset && flow_log_at(frame_operand(frame, 2))->value.bits)
+        return 0;
+    bool has_count = result->type == FLOW_INTEGER;
+    return sample_bytes(step->jni, result->object,
+                        has_count ? (jint)result->value.integer : MOST_BYTES);
+}
+
 uint32_t library_complete(const struct step *step)
 {
     const struct frame *frame = step->frame;
@@ -124,5 +164,6 @@ uint32_t library_complete(const struct step *step)
         stubs_note_stubbing(frame);
     library_note_made(frame, object_of(&result));
     result.object = changed_object(step, &result);
+    result.key = sample_result(step, &result);
     return members_log_result(step, result);
 }

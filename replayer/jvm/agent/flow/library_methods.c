@@ -78,6 +78,7 @@ static const struct library_method methods[] = {
     {"java/io/@(*Writer|*OutputStream|PrintStream)", "<init>", ANY_COUNT, EFFECT_VIEW},
     {"java/io/*@(Writer|Stream)", "@(write*|print*|append|format|newLine)", ANY_COUNT,
      EFFECT_CHANGE},
+    {"java/io/*Stream", "readNBytes", 3, EFFECT_FILL},
     {"java/@(io|nio/channels|util/zip)/*", "@(read|readFully|inflate|deflate)", ANY_COUNT,
      EFFECT_FILL},
 
@@ -96,8 +97,9 @@ static const struct library_method methods[] = {
      ANY_COUNT, EFFECT_OUTSIDE},
     {"java/io/File", "@(exists|is[DF]*|length|list*|lastModified)", ANY_COUNT, EFFECT_OUTSIDE},
     {"java/io/File@(InputStream|Reader)", "<init>", ANY_COUNT, EFFECT_OUTSIDE},
-    {"java/net/*", "@(send|getInputStream|openStream|getResponseCode|accept|getLocalPort)",
-     ANY_COUNT, EFFECT_OUTSIDE},
+    {"java/net/*",
+     "@(send|sendAsync|getInputStream|openStream|getResponseCode|accept|getLocalPort)", ANY_COUNT,
+     EFFECT_OUTSIDE},
 
     {"org/mockito/*", "@(when|given|thenReturn|willReturn|doReturn)", 1, EFFECT_STUB},
 

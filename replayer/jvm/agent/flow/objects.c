@@ -6,6 +6,7 @@
 #include "replayer/jvm/agent/previews/previews.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <search.h>
 
 enum { FIRST_SLOTS = 1 << 12, LONGEST_MESSAGE = 300, LOCAL_REFERENCES = 32 };
@@ -206,7 +207,7 @@ void objects_describe(JNIEnv *jni, char type, jvalue value, struct flow_operatio
         operation->type = FLOW_STRING;
         operation->value = (union flow_bits){.text = text_of_character(value.c), .length = 1};
     } else if (type == 'F' || type == 'D') {
-        operation->type = FLOW_FLOAT;
+        operation->type = type == 'F' && isfinite(value.f) ? FLOW_SINGLE : FLOW_FLOAT;
         operation->value.real = type == 'F' ? value.f : value.d;
     } else {
         operation->type = FLOW_INTEGER;

@@ -38,7 +38,7 @@ static const struct family {
     {JVM_OPC_i2f, "FD", ACTION_COMPUTE, "i", 'T', "cast"},
     {JVM_OPC_l2i, "IFD", ACTION_COMPUTE, "J", 'T', "cast"},
     {JVM_OPC_f2i, "IJ", ACTION_COMPUTE, "F", 'T', "cast"},
-    {JVM_OPC_f2d, "D", ACTION_PASS, "F", 'T', NULL},
+    {JVM_OPC_f2d, "D", ACTION_COMPUTE, "F", 'T', "cast"},
     {JVM_OPC_d2i, "IJF", ACTION_COMPUTE, "D", 'T', "cast"},
     {JVM_OPC_i2b, "BCS", ACTION_COMPUTE, "i", 'T', "cast"},
     {JVM_OPC_lcmp, "JFFDD", ACTION_COMPUTE, "TT", 'I', "compare"},
