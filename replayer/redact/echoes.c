@@ -25,6 +25,7 @@ struct matcher {
     write_index by_time, by_content, firsts;
     struct hash_map last_by_place; // the index in `writes` of the last write to each file or socket
     echo_list *echoes;
+    bool takes_unfinished; // a process may read its own write before that has ended
 };
 
 // What an input is expected to bring next.
@@ -101,7 +102,7 @@ static size_t count_before(const write_index *index, struct tape_write seen,
 
 // The part of one read that has not been matched yet.
 struct rest {
-    int process;
+    int process; // whose writes must have ended before the read, or 0
     uint64_t read;
     const uint8_t *data;
     size_t size;
@@ -192,7 +193,7 @@ static void match_piece(void *context, struct inputs *inputs, struct input *inpu
     input_piece_load(inputs, &piece);
     size_t offset = expected->skipped;
     while (offset < piece.size) {
-        struct rest rest = {.process = input->process,
+        struct rest rest = {.process = matcher->takes_unfinished ? 0 : input->process,
                             .read = piece.sequence,
                             .data = piece.data + offset,
                             .size = piece.size - offset,
@@ -225,9 +226,10 @@ static int compare_echoes(const void *left, const void *right)
     return compare_numbers(a->read, b->read) ?: compare_numbers(a->offset, b->offset);
 }
 
-bool echoes_find(struct reader *reader, echo_list *echoes, struct error *error)
+static bool find(struct reader *reader, bool takes_unfinished, echo_list *echoes,
+                 struct error *error)
 {
-    struct matcher matcher = {.echoes = echoes};
+    struct matcher matcher = {.echoes = echoes, .takes_unfinished = takes_unfinished};
     *echoes = (echo_list){0};
     bool fine = inputs_read(
         reader, (struct input_observer){.context = &matcher, .write = note_write}, error);
@@ -246,6 +248,16 @@ bool echoes_find(struct reader *reader, echo_list *echoes, struct error *error)
     free(matcher.firsts.items);
     hash_map_free(&matcher.last_by_place);
     return fine;
+}
+
+bool echoes_find(struct reader *reader, echo_list *echoes, struct error *error)
+{
+    return find(reader, false, echoes, error);
+}
+
+bool echoes_find_all(struct reader *reader, echo_list *echoes, struct error *error)
+{
+    return find(reader, true, echoes, error);
 }
 
 static int compare_reads(const void *left, const void *right)

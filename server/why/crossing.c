@@ -122,7 +122,7 @@ static bool is_sent(const struct hunt *hunt)
 // `*found` becomes NULL unless the run is known to have written what that arrival has.
 static bool find_echo(struct hunt *hunt, const struct arrival *arrival, const struct echo **found)
 {
-    if (!hunt->has_echoes && !echoes_find(hunt->reader, &hunt->echoes, hunt->error))
+    if (!hunt->has_echoes && !echoes_find_all(hunt->reader, &hunt->echoes, hunt->error))
         return false;
     hunt->has_echoes = true;
     struct echo *first;
