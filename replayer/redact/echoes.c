@@ -231,11 +231,8 @@ static bool find(struct reader *reader, bool takes_unfinished, echo_list *echoes
 {
     struct matcher matcher = {.echoes = echoes, .takes_unfinished = takes_unfinished};
     *echoes = (echo_list){0};
-    bool fine = inputs_read(reader,
-                            (struct input_observer){.context = &matcher,
-                                                    .write = note_write,
-                                                    .passes_over_turns = takes_unfinished},
-                            error);
+    bool fine = inputs_read(
+        reader, (struct input_observer){.context = &matcher, .write = note_write}, error);
     if (fine && matcher.writes.count) {
         index_writes(&matcher);
         fine = inputs_read(

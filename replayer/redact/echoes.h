@@ -22,7 +22,7 @@ typedef ARRAY(struct echo) echo_list; // in the order of their reads
 bool echoes_find(struct reader *reader, echo_list *echoes, struct error *error);
 
 // Also finds those that one thread read while another's write had not yet returned. A copy cannot
-// make those again, and this is less sure of the order of writes.
+// make those again.
 bool echoes_find_all(struct reader *reader, echo_list *echoes, struct error *error);
 
 // Finds the echoes in one read, which follow each other from `*first`. Returns how many there are.

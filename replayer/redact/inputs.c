@@ -87,7 +87,8 @@ static void hold_event(void *context, const struct event *event)
 {
     struct inputs *inputs = context;
     uint64_t previous = inputs->previous;
-    if (event->kind != EVENT_STRETCH || !inputs->observer.passes_over_turns)
+    // A note of the time is made with the next event, when its call has already returned.
+    if (event->kind != EVENT_STRETCH)
         inputs->previous = event->sequence;
     enum role role = role_of(event->kind);
     if (role == IS_IGNORED || (role == IS_OTHER && !has_bytes(event)) ||

@@ -44,10 +44,6 @@ struct input_observer {
     void (*end)(void *context, struct inputs *inputs, struct input *input);
     void (*write)(void *context, struct tape_write write);
     int64_t deadline_ms; // on the steady clock, at which it gives up; or 0
-
-    // A JVM's thread may lose its turn during a write, and take it again before the write's event.
-    // With this, `began` is before such a turn, and so may be far too early.
-    bool passes_over_turns;
 };
 
 // The observer's `end` is called for every input, even after a failure.

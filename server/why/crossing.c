@@ -24,8 +24,8 @@ struct hunt {
     struct query_request *request;
     struct reader *reader;
     struct spellings spellings;
-    echo_list echoes, early_echoes; // the second also has reads that overtook their writes
-    bool has_echoes, has_early_echoes;
+    echo_list echoes;
+    bool has_echoes;
     struct crossing *crossing;
     struct error *error;
 };
@@ -119,29 +119,18 @@ static bool is_sent(const struct hunt *hunt)
     return hunt->crossing->kind == CROSSING_SENT;
 }
 
-static const struct echo *echo_of(const echo_list *echoes, const struct arrival *arrival)
-{
-    struct echo *first;
-    size_t count = echoes_of_read(echoes, arrival->read, &first);
-    for (size_t i = 0; i < count; i++)
-        if (arrival->end > first[i].offset && arrival->end <= first[i].offset + first[i].size)
-            return &first[i];
-    return NULL;
-}
-
 // `*found` becomes NULL unless the run is known to have written what that arrival has.
 static bool find_echo(struct hunt *hunt, const struct arrival *arrival, const struct echo **found)
 {
-    if (!hunt->has_echoes && !echoes_find(hunt->reader, &hunt->echoes, hunt->error))
+    if (!hunt->has_echoes && !echoes_find_all(hunt->reader, &hunt->echoes, hunt->error))
         return false;
     hunt->has_echoes = true;
-    *found = echo_of(&hunt->echoes, arrival);
-    if (*found || arrival->is_file)
-        return true;
-    if (!hunt->has_early_echoes && !echoes_find_all(hunt->reader, &hunt->early_echoes, hunt->error))
-        return false;
-    hunt->has_early_echoes = true;
-    *found = echo_of(&hunt->early_echoes, arrival);
+    struct echo *first;
+    size_t count = echoes_of_read(&hunt->echoes, arrival->read, &first);
+    *found = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (arrival->end > first[i].offset && arrival->end <= first[i].offset + first[i].size)
+            *found = &first[i];
     return true;
 }
 
@@ -336,7 +325,6 @@ bool crossing_find(struct query_request *request, struct crossing_search search,
         &hunt->spellings);
     bool fine = !hunt->spellings.sought.count || follow_reads(hunt, search.before, 0);
     echoes_free(&hunt->echoes);
-    echoes_free(&hunt->early_echoes);
     free(hunt);
     if (!fine) {
         free(crossing->channel);
