@@ -43,8 +43,9 @@ struct failure_ops {
     // which may handle it. If it is false, such an error ends only its own thread.
     bool rethrows_in_parent;
 
-    // A program may choose its exit status by a write to this, and run on. It may be NULL.
-    const char *status_expression;
+    // A program may choose its exit status through a setter of this name, and run on. It may be
+    // NULL.
+    const char *status_setter;
 
     // Replays a tape that was recorded without marks, and adds the marks of its tests.
     bool (*replay_marks)(struct process_search search, mark_list *marks, struct error *error);

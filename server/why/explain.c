@@ -41,9 +41,8 @@ static bool explain_value(struct explanation *explanation, const struct selected
     bool is_exact = leg.goal.process && !point_is_test(leg.goal);
     if (selected->failure && !expression)
         leg.message = selected->failure->message;
-    if (leg.message && statuses_may_have_write(request, selected->failure) &&
-        !(query_go_to(request, selected->at, error) &&
-          statuses_find_write(request, &leg.goal, error)))
+    if (is_exact && leg.message && statuses_may_have_write(request, selected->failure) &&
+        !(query_go_to(request, NULL, error) && statuses_find_write(request, &leg.goal, error)))
         return false;
     if (is_exact && leg.message)
         explanation->spectrum = spectrum_start(request, leg.goal);

@@ -3,8 +3,8 @@
 
 #include "server/queries/query.h"
 
-// The request's debugger must be at the failure. `*point` stays as it is if there is no such
-// statement.
+// The request's debugger must be open. `*point` is the failure's, and stays so if there is no such
+// statement of the user's.
 bool statuses_find_write(struct query_request *request, struct point *point, struct error *error);
 
 // Says whether the failure may have one.

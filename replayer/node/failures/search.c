@@ -114,7 +114,7 @@ static bool replay_marks(struct process_search search, mark_list *marks, struct 
 
 const struct failure_ops node_failure_ops = {
     .rethrows_in_parent = true,
-    .status_expression = "process.exitCode",
+    .status_setter = "exitCode",
     .replay_marks = replay_marks,
     .place_errors = node_place_errors,
     .place_exit = node_place_exit,
