@@ -11,7 +11,7 @@ static const struct command *const first_commands[] = {
 static const struct command *const last_commands[] = {&pack_cli, &redact_cli, &serve_cli,
                                                       &push_cli, &doctor_cli, NULL};
 
-#define SUMMARY_FORMAT "  %-8s %s\n"
+#define SUMMARY_FORMAT "  %-11s %s\n"
 
 static const struct command *find_command(const struct command *const *commands, const char *name)
 {

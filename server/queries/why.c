@@ -1,4 +1,6 @@
 // The query `why`: the chain from a failure, or from a value, back to its cause.
+#include "replayer/failures/failures.h"
+#include "server/queries/findings.h"
 #include "server/queries/query.h"
 #include "server/why/explain.h"
 
@@ -41,10 +43,28 @@ static json_t *chain_json(const struct query_request *request, const struct chai
                      steps);
 }
 
+// A test that fails often leaves a server open, and so its process hangs after the last test. That
+// hang is listed first, but it is only a consequence.
+static const char *find_test_before_hang(const struct query_scope *scope)
+{
+    if (run_has_marks(reader_run(scope->reader)))
+        findings_list_failures(scope);
+    const failure_list *failures = &reader_run(scope->reader)->failures;
+    ARRAY_EACH (failure, failures) {
+        if (failure->kind != FAILURE_TIMEOUT || *failure->test)
+            return failure != failures->items && failure->kind == FAILURE_TEST && *failure->test
+                       ? failure->test
+                       : NULL;
+    }
+    return NULL;
+}
+
 static json_t *answer_why(struct query_request *request, struct error *error)
 {
     struct selection selection = query_selection(request);
     const char *expression = string_member(request->arguments, "expression");
+    if (!selection.at && !selection.test && !selection.process)
+        selection.test = find_test_before_hang(&request->scope);
     struct selected_point selected;
     if (!query_select_point(request, selection, "end", &selected, error) ||
         !test_filter_open(&request->tests, &request->scope, NULL, TESTS_IF_RECORDED, error))

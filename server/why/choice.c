@@ -1,5 +1,6 @@
 #include "server/why/choice.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 // A line on the way to the cause helps to tell the story, so it needs less suspicion to be shown.
@@ -9,9 +10,11 @@
 #define LEAST_SHARE 0.15F
 #define LEAST_SCORE 0.08F
 
-// No ordinary line has a higher score than this. Beside one that has, fewer others are of interest.
+// Something odd may score higher than this, but it may be harmless, so it crowds nothing out.
 #define PLAINLY_ODD 1.0F
-#define LEAST_SHARE_BESIDE_ODDITY 0.4F
+
+// The cause may only have been given a wrong value, so the lines that gave it one count for more.
+#define BEHIND_THE_CAUSE 1.6F
 
 struct candidate {
     uint32_t line, visit;
@@ -68,6 +71,19 @@ static void mark_way(struct inquiry *inquiry, candidate_list *candidates, uint32
     }
 }
 
+static bool feeds(struct inquiry *inquiry, uint32_t visit, uint32_t cause)
+{
+    const struct visit *visits = inquiry->slice.items;
+    uint32_t line = inquiry_line_number(inquiry, operation_of(inquiry, visit));
+    for (uint32_t at = visit; at && visits[at].link <= LINK_KEY; at = visits[at].parent) {
+        uint32_t operation = operation_of(inquiry, visits[at].parent);
+        uint32_t next_line = inquiry_line_number(inquiry, operation);
+        if (next_line != line && inquiry->flow.operations[operation].kind != FLOW_PARAMETER)
+            return next_line == inquiry_line_number(inquiry, operation_of(inquiry, cause));
+    }
+    return false;
+}
+
 static int by_score(const void *first, const void *second)
 {
     const struct candidate *a = first, *b = second;
@@ -108,11 +124,14 @@ pick_list choice_make(struct inquiry *inquiry, const suspect_list *suspects, str
                                                    .visit = suspect->visit,
                                                    .score = suspect->score});
     mark_way(inquiry, &candidates, choice.cause);
+    ARRAY_EACH (candidate, &candidates)
+        if (choice.cause && !candidate->is_on_way && feeds(inquiry, candidate->visit, choice.cause))
+            candidate->score *= BEHIND_THE_CAUSE;
     float least = 0;
     if (candidates.count) {
         qsort(candidates.items, candidates.count, sizeof *candidates.items, by_score);
         float best = suspects->items[0].score;
-        least = best * (best > PLAINLY_ODD ? LEAST_SHARE_BESIDE_ODDITY : LEAST_SHARE);
+        least = fminf(best, PLAINLY_ODD) * LEAST_SHARE;
     }
     ARRAY_EACH (candidate, &candidates) {
         bool is_wanted =

@@ -65,7 +65,8 @@ static bool follow_lead(struct explanation *explanation, const struct selected_p
 {
     struct chain *chain = explanation->chain;
     struct chain kept = *chain;
-    bool is_open = !chain->cause || chain->is_guess || text_is(chain->pattern, "endless-loop");
+    bool is_open = !chain->pattern || chain->is_guess || text_is(chain->pattern, "endless-loop") ||
+                   text_is(chain->pattern, "no-answer");
     size_t most = is_open ? CHAIN_MOST_STEPS : chain->steps.count + LEG_LEAST_STEPS;
     struct point goal = lead->point;
     if (!goal.process && is_open)
@@ -79,6 +80,7 @@ static bool follow_lead(struct explanation *explanation, const struct selected_p
         return false;
     struct leg leg = {.debugger = explanation->request->debugger,
                       .goal = goal,
+                      .is_wait = is_open,
                       .message = failure ? failure->message : NULL,
                       .test = find_failed_test(&explanation->request->tests.log, failure),
                       .expression = lead->expression,

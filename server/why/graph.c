@@ -43,6 +43,29 @@ static uint32_t changed_object(const struct flow *flow, uint32_t at)
     return operation->kind == FLOW_WRITE || operation->kind == FLOW_RESULT ? operation->object : 0;
 }
 
+static uint32_t receiver_of_result(const struct flow *flow, uint32_t at)
+{
+    if (flow->operations[at].kind != FLOW_RESULT)
+        return 0;
+    const struct flow_operation *receiver =
+        &flow->operations[flow_input(flow, flow_input(flow, at, ROLE_CALL), ROLE_HOLDER)];
+    return receiver->type == FLOW_OBJECT ? (uint32_t)receiver->value.object : 0;
+}
+
+static uint32_t passed_function(const struct flow *flow, uint32_t at)
+{
+    if (flow->operations[at].kind != FLOW_CALL || !flow_function_of(flow, at)->is_users)
+        return 0;
+    struct flow_inputs inputs = flow_inputs_of(flow, at);
+    for (size_t i = inputs.count; i > 0; i--) {
+        const struct flow_operation *input = &flow->operations[inputs.items[i - 1].operation];
+        if (inputs.items[i - 1].role == ROLE_OPERAND && input->type == FLOW_OBJECT &&
+            flow->objects[input->value.object].kind == OBJECT_FUNCTION)
+            return (uint32_t)input->value.object;
+    }
+    return 0;
+}
+
 static uint32_t entering_call(const struct flow *flow, uint32_t at)
 {
     return flow->operations[at].kind == FLOW_ENTER ? flow_input(flow, at, ROLE_CALL) : 0;
@@ -109,6 +132,8 @@ void graph_build(struct graph *graph, const struct flow *flow)
                             .births = allocate_indexes(flow->object_count),
                             .rejoins = allocate_indexes(flow->site_count),
                             .changes = make_lists(flow, flow->object_count, changed_object),
+                            .calls_on = make_lists(flow, flow->object_count, receiver_of_result),
+                            .handovers = make_lists(flow, flow->object_count, passed_function),
                             .callees = make_lists(flow, flow->operation_count, entering_call)};
     branches_link(graph);
     link_members(graph);
@@ -125,6 +150,10 @@ void graph_free(struct graph *graph)
     free(graph->rejoins);
     free(graph->changes.starts);
     free(graph->changes.items);
+    free(graph->calls_on.starts);
+    free(graph->calls_on.items);
+    free(graph->handovers.starts);
+    free(graph->handovers.items);
     free(graph->callees.starts);
     free(graph->callees.items);
     *graph = (struct graph){0};
@@ -209,18 +238,32 @@ static struct operations list_at(struct operation_lists lists, uint32_t list)
                                .count = lists.starts[list + 1] - lists.starts[list]};
 }
 
-struct operations graph_changes(const struct graph *graph, uint32_t object, uint32_t before)
+static struct operations cut_before(struct operations list, uint32_t before)
 {
-    struct operations changes = list_at(graph->changes, object);
     size_t low = 0;
-    while (low < changes.count) {
-        size_t middle = low + (changes.count - low) / 2;
-        if (changes.items[middle] < before)
+    while (low < list.count) {
+        size_t middle = low + (list.count - low) / 2;
+        if (list.items[middle] < before)
             low = middle + 1;
         else
-            changes.count = middle;
+            list.count = middle;
     }
-    return changes;
+    return list;
+}
+
+struct operations graph_changes(const struct graph *graph, uint32_t object, uint32_t before)
+{
+    return cut_before(list_at(graph->changes, object), before);
+}
+
+struct operations graph_calls_on(const struct graph *graph, uint32_t object, uint32_t before)
+{
+    return cut_before(list_at(graph->calls_on, object), before);
+}
+
+struct operations graph_handovers(const struct graph *graph, uint32_t function, uint32_t before)
+{
+    return cut_before(list_at(graph->handovers, function), before);
 }
 
 struct operations graph_callees(const struct graph *graph, uint32_t call)
@@ -238,7 +281,10 @@ const char *graph_callee_name(const struct graph *graph, uint32_t call)
 
 bool graph_calls_require(const struct graph *graph, uint32_t call)
 {
-    return text_is(graph_callee_name(graph, call), "require");
+    // Compilers and runners wrap it, and name their wrappers after it.
+    const char *name = graph_callee_name(graph, call);
+    return text_is(name, "require") || text_is(name, "moduleRequire") ||
+           starts_with(name, "__import") || starts_with(name, "_interopRequire");
 }
 
 // An inline mock has the class that it stands for, so only the call before tells what it is.

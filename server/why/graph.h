@@ -31,8 +31,10 @@ struct graph {
     uint32_t *births;  // by object: the first operation that has it as its value
     uint32_t *rejoins; // by site: where the arms of a branch meet again, or 0 if not yet known
 
-    struct operation_lists changes; // by object: its writes, and the results that changed it
-    struct operation_lists callees; // by call: the frames that it entered
+    struct operation_lists changes;   // by object: its writes, and the results that changed it
+    struct operation_lists calls_on;  // by object: the results of untraced calls of its methods
+    struct operation_lists handovers; // by function: the user's calls that had it as an argument
+    struct operation_lists callees;   // by call: the frames that it entered
 };
 
 // The flow must outlive the graph.
@@ -56,6 +58,8 @@ bool graph_is_under(const struct graph *graph, uint32_t operation, uint32_t fram
 uint32_t graph_users_operation(const struct graph *graph, uint32_t operation);
 
 struct operations graph_changes(const struct graph *graph, uint32_t object, uint32_t before);
+struct operations graph_calls_on(const struct graph *graph, uint32_t object, uint32_t before);
+struct operations graph_handovers(const struct graph *graph, uint32_t function, uint32_t before);
 struct operations graph_callees(const struct graph *graph, uint32_t call);
 const char *graph_callee_name(const struct graph *graph, uint32_t call); // traced or not; or ""
 bool graph_calls_require(const struct graph *graph, uint32_t call);

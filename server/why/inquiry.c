@@ -93,10 +93,14 @@ static bool find_subject(struct inquiry *inquiry, struct error *error)
     struct flow_options options = {.goal = inquiry->goal,
                                    .test_start = start_of(inquiry, attempt),
                                    .expression = inquiry->expression};
+    if (inquiry->is_wait && attempt && attempt->errors.count)
+        options.until = attempt->errors.items[0]->event;
     if (!trace(inquiry, &options, error))
         return false;
     inquiry->subject = subject_find(&inquiry->graph);
-    if (!may_fail_later(inquiry, attempt))
+    if (options.until)
+        inquiry->subject.time = inquiry->flow.operation_count - 1;
+    if (inquiry->is_wait || !may_fail_later(inquiry, attempt))
         return true;
 
     struct inquiry longer = {.debugger = inquiry->debugger};

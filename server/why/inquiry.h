@@ -12,6 +12,7 @@ struct inquiry {
     struct point goal;
     const struct test *test; // at the goal, or NULL
     const char *expression;  // to follow in place of the statement at the goal, or NULL
+    bool is_wait;            // the failure is a wait, which all the rest of the test has not ended
     const char *message;     // of the failure at the goal, or NULL
     uint32_t test_first;     // that test's first operation, or else 1
 

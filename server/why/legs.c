@@ -193,6 +193,7 @@ bool legs_add(struct explanation *explanation, struct leg leg, struct error *err
                               .goal = leg.goal,
                               .test = leg.test,
                               .expression = leg.expression,
+                              .is_wait = leg.is_wait,
                               .message = leg.message};
     bool is_followed = inquiry_trace(&inquiry, leg.focus, error);
     if (is_followed && !inquiry_line_number(&inquiry, inquiry.subject.operation)) {

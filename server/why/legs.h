@@ -16,6 +16,7 @@ struct leg {
     const char *expression, *message;
     struct slice_focus focus;
     size_t explains; // the step that its first one explains, or 0
+    bool is_wait;    // so all that its test did after the goal may matter too
     bool is_guess;   // that it does
     size_t most;     // steps that the chain may have with it
 };

@@ -39,11 +39,30 @@ static void add_untaken(const struct graph *graph, uint32_t operation, uint32_t 
     }
 }
 
+// A call that gives nothing back is made for its effect, and one that deletes gives false if it had
+// none. Either may have been meant to change what was then read.
+static void add_idle_calls(const struct graph *graph, uint32_t object, uint32_t since,
+                           uint32_t time, link_list *links)
+{
+    struct operations calls = graph_calls_on(graph, object, time);
+    for (size_t i = calls.count;
+         i > 0 && calls.count - i < MOST_BRANCHES && calls.items[i - 1] > since; i--) {
+        uint32_t at = calls.items[i - 1];
+        const struct flow_operation *result = &graph->operations[at];
+        const char *name = graph_name(graph, flow_input(graph->flow, at, ROLE_CALL));
+        bool is_removal = strstr(name, "delete") || strstr(name, "remove");
+        if (graph_is_users(graph, at) &&
+            (is_removal || (result->type == FLOW_NO_VALUE && !result->object)))
+            add(links, LINK_IDLE, at);
+    }
+}
+
 // The code that made an object, or last changed it, is the likeliest to have left something out.
 static void add_omissions(const struct graph *graph, uint32_t object, uint32_t time,
                           link_list *links)
 {
     struct operations changes = graph_changes(graph, object, time);
+    add_idle_calls(graph, object, 0, time, links);
     add_untaken(graph, graph->births[object], time, links);
     if (changes.count)
         add_untaken(graph, changes.items[changes.count - 1], time, links);
@@ -107,6 +126,8 @@ static void add_member(const struct graph *graph, uint32_t read, link_list *link
         uint32_t site = branches_find_skipped(graph, skipper, SITE_WRITE, operation->name);
         ARRAY_PUSH(links, (struct link){.kind = LINK_SKIPPED, .to = skipper, .site = site});
     }
+    if (source.write)
+        add_idle_calls(graph, operation->object, source.write, read, links);
     if (source.write || !operation->object)
         return;
     bool is_count = is_one_of(graph_name(graph, read), counts, COUNT_OF(counts));
@@ -130,7 +151,7 @@ static bool reads_contents(const char *name)
 static void add_call_inputs(const struct graph *graph, uint32_t operation, link_list *links)
 {
     uint32_t call = flow_input(graph->flow, operation, ROLE_CALL);
-    if (strcmp(graph_name(graph, call), "require") == 0)
+    if (graph_calls_require(graph, call))
         return; // The name of a module says nothing about the values in it.
     struct flow_inputs inputs = flow_inputs_of(graph->flow, call);
     for (size_t i = 0; i < inputs.count; i++) {
@@ -219,8 +240,12 @@ static void add_caller(const struct graph *graph, uint32_t frame, link_list *lin
     uint32_t birth = graph->births[graph_object(graph, frame)];
     bool is_callback = graph_is_users(graph, frame) &&
                        !graph_is_users(graph, flow_input(graph->flow, frame, ROLE_CALL));
-    if (is_callback && birth < frame && !graph_is_under(graph, graph->flow->goal.frame, frame))
-        add(links, LINK_CALLER, birth);
+    if (!is_callback || birth >= frame || graph_is_under(graph, graph->flow->goal.frame, frame))
+        return;
+    add(links, LINK_CALLER, birth);
+    struct operations handovers = graph_handovers(graph, graph_object(graph, frame), frame);
+    if (handovers.count)
+        add(links, LINK_HANDOVER, handovers.items[handovers.count - 1]);
 }
 
 // A variable has no holder. What stands for one is its first write, which made it shared.

@@ -4,19 +4,21 @@
 #include "server/why/graph.h"
 
 enum link_kind {
-    LINK_SAME,    // the value is that one's, unchanged
-    LINK_INPUT,   // the value was computed from it
-    LINK_ORIGIN,  // it made the object that held the value, or changed that object as a whole
-    LINK_CONTENT, // it put a member into an object that the value was computed from
-    LINK_HOLDER,  // it chose the object
-    LINK_KEY,     // it chose the member
-    LINK_CALLEE,  // it chose the function
-    LINK_CONTROL, // it is the branch or the catch that let the operation run
-    LINK_CALLER,  // it is the call that the operation ran in
-    LINK_SKIPPED, // it is a branch that skipped a write of the value
+    LINK_SAME,     // the value is that one's, unchanged
+    LINK_INPUT,    // the value was computed from it
+    LINK_ORIGIN,   // it made the object that held the value, or changed that object as a whole
+    LINK_CONTENT,  // it put a member into an object that the value was computed from
+    LINK_HOLDER,   // it chose the object
+    LINK_KEY,      // it chose the member
+    LINK_CALLEE,   // it chose the function
+    LINK_CONTROL,  // it is the branch or the catch that let the operation run
+    LINK_CALLER,   // it is the call that the operation ran in
+    LINK_HANDOVER, // it is the call that gave a library the callback which the operation ran in
+    LINK_SKIPPED,  // it is a branch that skipped a write of the value
 
     // These are only likely to matter.
     LINK_UNTAKEN, // it is a branch that skipped code which had the object in reach
+    LINK_IDLE,    // it is a call that was meant to change the object, and did not change the value
     LINK_PENDING, // it is the last thing done by a call that had not finished
     LINK_NEARBY,  // it ran in the same test
     LINK_KINDS,

@@ -157,13 +157,18 @@ static struct oddity find_overtaking(const struct inquiry *inquiry, uint32_t ind
     if (write < inquiry->test_first || !is_users_change(graph, write) ||
         links_updated_read(graph, write))
         return (struct oddity){0};
+    // Work that fills a slot of its own does not depend on the order. Work that appends does.
+    bool appends =
+        graph->operations[write].kind == FLOW_RESULT || !flow_input(graph->flow, write, ROLE_KEY);
     uint32_t site = graph->operations[graph_users_operation(graph, write)].site;
     struct operations changes =
         graph_changes(graph, graph->operations[write].object, inquiry->subject.time);
     for (size_t i = changes.count; i > 0 && changes.count - i < MOST_CHANGES; i--) {
         uint32_t other = changes.items[i - 1];
         bool is_rival = graph->operations[graph_users_operation(graph, other)].site == site &&
-                        graph->operations[other].name == graph->operations[write].name &&
+                        (appends ? graph->operations[other].name == graph->operations[write].name
+                                 : graph_same_member(graph, other, write)) &&
+                        !graph_same_value(graph, other, write) &&
                         task_of(inquiry, other) != task_of(inquiry, write) &&
                         other >= inquiry->test_first;
         uint32_t began = is_rival ? beginning_of(inquiry, write) : 0;

@@ -50,8 +50,8 @@ static bool is_in_error_class(const struct graph *graph, uint32_t at)
 static bool is_trivial(const struct graph *graph, uint32_t at)
 {
     const struct flow_operation *operation = &graph->operations[at];
-    if (graph_calls_require(graph, graph_users_operation(graph, at)) ||
-        (operation->kind == FLOW_RESULT && text_is(graph_name(graph, at), "require")))
+    uint32_t call = operation->kind == FLOW_RESULT ? flow_input(graph->flow, at, ROLE_CALL) : at;
+    if (graph_calls_require(graph, graph_users_operation(graph, call)))
         return true;
     bool is_new_this = operation->kind == FLOW_MAKE && at == operation->frame + 1 &&
                        operation->site == graph->operations[operation->frame].site;
@@ -81,9 +81,14 @@ static sign_set sign_of_kind(const struct graph *graph, const struct visit *visi
     case FLOW_CONSTANT: // The compiler adds `undefined`, as for a function that returns nothing.
         return is_number ? SIGN(NUMBER) : operation->type == FLOW_UNDEFINED ? 0 : SIGN(LITERAL);
     case FLOW_CALL:
-        return visit->is_via ? SIGN(ARGUMENT) : SIGN(CALLS);
+        return visit->link == LINK_HANDOVER ? SIGN(BUILT_IN)
+               : visit->is_via              ? SIGN(ARGUMENT)
+                                            : SIGN(CALLS);
     case FLOW_RETURN:
-        return operation->type == FLOW_NO_VALUE ? 0 : SIGN(COPIES);
+        return operation->type == FLOW_NO_VALUE ||
+                       (operation->type == FLOW_UNDEFINED && !visit->is_data)
+                   ? 0
+                   : SIGN(COPIES);
     default:
         return by_kind[operation->kind];
     }

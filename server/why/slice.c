@@ -9,9 +9,10 @@
 enum { MOST_VISITS = 300000, MOST_OFFERS = 4000000 };
 
 static const float lengths[LINK_KINDS] = {
-    [LINK_SAME] = 0.01F,   [LINK_ORIGIN] = 0.05F, [LINK_INPUT] = 0.25F,  [LINK_KEY] = 0.4F,
-    [LINK_CONTENT] = 0.4F, [LINK_HOLDER] = 0.7F,  [LINK_CONTROL] = 0.6F, [LINK_SKIPPED] = 0.6F,
-    [LINK_CALLER] = 0.8F,  [LINK_UNTAKEN] = 1.2F, [LINK_CALLEE] = 1.5F,
+    [LINK_SAME] = 0.01F,   [LINK_ORIGIN] = 0.05F,  [LINK_INPUT] = 0.25F,  [LINK_KEY] = 0.4F,
+    [LINK_CONTENT] = 0.4F, [LINK_HOLDER] = 0.7F,   [LINK_CONTROL] = 0.6F, [LINK_SKIPPED] = 0.6F,
+    [LINK_CALLER] = 0.8F,  [LINK_HANDOVER] = 0.4F, [LINK_UNTAKEN] = 1.2F, [LINK_IDLE] = 0.6F,
+    [LINK_CALLEE] = 1.5F,
 };
 
 // A way to an operation that has not been visited yet.

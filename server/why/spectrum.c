@@ -12,6 +12,9 @@
 #define LEAST_NS_AFTER_GOAL 500000000LL
 enum { TIMES_AS_LONG = 3 };
 
+// Once this many are counted, one more is not worth that time by itself.
+enum { ENOUGH_TESTS = 40 };
+
 struct counted_line {
     struct line_counts counts;
 
@@ -76,6 +79,7 @@ static uint64_t find_last_event(const struct spectrum *spectrum, int64_t start_n
 {
     int64_t goal_ns = start_ns;
     uint64_t last = spectrum->goal.event;
+    size_t count = 0;
     ARRAY_EACH (attempt, &spectrum->tests->attempts) {
         const struct mark *start = attempt->start, *end = attempt->end ?: start;
         if (start->process != spectrum->goal.process)
@@ -83,8 +87,11 @@ static uint64_t find_last_event(const struct spectrum *spectrum, int64_t start_n
         if (start->event <= spectrum->goal.event)
             goal_ns = start->time_ns;
         int64_t after_ns = end->time_ns - goal_ns;
-        if (start->event > spectrum->goal.event && after_ns > LEAST_NS_AFTER_GOAL &&
-            after_ns > TIMES_AS_LONG * (goal_ns - start_ns))
+        bool is_late =
+            after_ns > LEAST_NS_AFTER_GOAL && after_ns > TIMES_AS_LONG * (goal_ns - start_ns);
+        bool is_costly =
+            ++count > ENOUGH_TESTS && end->time_ns - start->time_ns > LEAST_NS_AFTER_GOAL;
+        if (start->event > spectrum->goal.event && (is_late || is_costly))
             break;
         last = end->event > last ? end->event : last;
     }

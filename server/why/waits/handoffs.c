@@ -7,6 +7,7 @@
 
 #define LISTENERS " on once addListener prependListener prependOnceListener addEventListener "
 #define REMOVERS " off removeListener removeAllListeners removeEventListener "
+#define ONLOOKERS " assert ok debug log isFunction " // They only look at a callback.
 #define TIMERS " setTimeout setInterval setImmediate "
 #define CLEARERS " clearTimeout clearInterval clearImmediate "
 #define REQUESTS " fetch get request post put json text "
@@ -365,7 +366,7 @@ struct finding handoffs_explain(struct trail *trail, struct call_place call, uin
         return explain_timer(trail, run);
     if (text_is(name, "then"))
         return explain_then(trail, run);
-    if (text_is(name, "catch"))
+    if (text_is(name, "catch") || has_word(ONLOOKERS, name, trail))
         return (struct finding){0};
     struct finding finding =
         has_word(REQUESTS, name, trail) ? handoffs_find_unanswered(trail) : (struct finding){0};
