@@ -14,7 +14,7 @@
 #define PLAINLY_ODD 1.0F
 
 // The cause may only have been given a wrong value, so the lines that gave it one count for more.
-#define BEHIND_THE_CAUSE 1.6F
+#define BEHIND_THE_CAUSE 1.25F
 
 struct candidate {
     uint32_t line, visit;

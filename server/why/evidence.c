@@ -122,16 +122,18 @@ static bool is_in_test_body(const struct evidence *evidence, const struct visit 
                evidence->test_frame;
 }
 
-// Gives the outermost of the user's frames at the goal, if the goal is a test's assertion.
+// Gives the outermost frame at the goal that is in the goal's script, if the goal is a test's
+// assertion.
 static uint32_t find_test_frame(const struct inquiry *inquiry)
 {
     const struct graph *graph = &inquiry->graph;
     uint32_t found = 0;
+    int32_t script = flow_function_of(graph->flow, inquiry->subject.operation)->script;
     if (!inquiry->message || !inquiry->test)
         return 0;
     for (uint32_t frame = graph_frame(graph, inquiry->subject.operation); frame;
          frame = graph_caller(graph, frame))
-        found = graph_is_users(graph, frame) ? frame : found;
+        found = flow_function_of(graph->flow, frame)->script == script ? frame : found;
     return found;
 }
 

@@ -200,7 +200,10 @@ bool legs_add(struct explanation *explanation, struct leg leg, struct error *err
         explanation->chain->lost = copy_text(
             "None of the user's own code was running there, so there is no value to follow.");
     } else if (is_followed) {
-        spectrum_wait(explanation->spectrum);
+        if (!spectrum_wait(explanation->spectrum))
+            query_scope_note(&explanation->request->scope,
+                             "counting which tests ran each line took too long, so the guess rests "
+                             "on fewer tests");
         suspect_list suspects = suspects_rank(&inquiry, spectrum_of(explanation, leg));
         is_followed = add_steps(explanation, leg, &inquiry, &suspects, error);
         ARRAY_FREE(&suspects);

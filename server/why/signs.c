@@ -8,16 +8,16 @@
 
 // These were fitted to planted bugs, as docs/architecture.md says under "Why".
 static const float weights[SIGNS] = {
-    [SIGN_ARITHMETIC] = 1.1F,     [SIGN_JOINS_TEXT] = 0.7F,     [SIGN_COMPARES] = 1.05F,
-    [SIGN_BRANCHES] = 0.75F,      [SIGN_BUILT_IN] = 0.8F,       [SIGN_NUMBER] = 1.05F,
-    [SIGN_LITERAL] = 0.7F,        [SIGN_MAKES] = 0.52F,         [SIGN_ARGUMENT] = 0.6F,
-    [SIGN_CALLS] = 0.6F,          [SIGN_WRITES] = 0.48F,        [SIGN_READS] = 0.55F,
-    [SIGN_COPIES] = 0.5F,         [SIGN_IN_LIBRARY] = 0.7F,     [SIGN_TRIVIAL] = 0.1F,
+    [SIGN_ARITHMETIC] = 1.3F,     [SIGN_JOINS_TEXT] = 0.8F,     [SIGN_COMPARES] = 1.2F,
+    [SIGN_BRANCHES] = 0.65F,      [SIGN_BUILT_IN] = 0.8F,       [SIGN_NUMBER] = 1.05F,
+    [SIGN_LITERAL] = 0.75F,       [SIGN_MAKES] = 0.5F,          [SIGN_ARGUMENT] = 0.65F,
+    [SIGN_CALLS] = 0.65F,         [SIGN_WRITES] = 0.55F,        [SIGN_READS] = 0.65F,
+    [SIGN_COPIES] = 0.65F,        [SIGN_IN_LIBRARY] = 0.8F,     [SIGN_TRIVIAL] = 0.1F,
     [SIGN_LOOP] = 0.9F,           [SIGN_GUARD] = 0.85F,         [SIGN_PRESENCE] = 0.65F,
-    [SIGN_UNREACHED_ARM] = 1.35F, [SIGN_THROWING_ARM] = 0.4F,   [SIGN_GUESS] = 0.8F,
-    [SIGN_LOOSE] = 0.2F,          [SIGN_CHANGES_OBJECT] = 1.2F, [SIGN_FIRST_NAN] = 2.7F,
-    [SIGN_PASSES_NAN] = 0.4F,     [SIGN_ERROR_CLASS] = 0.3F,    [SIGN_REPEATED] = 0.85F,
-    [SIGN_COMMON] = 0.75F,        [SIGN_TEST_FILE] = 0.2F,      [SIGN_TEST_BODY] = 0.5F,
+    [SIGN_UNREACHED_ARM] = 1.35F, [SIGN_THROWING_ARM] = 0.4F,   [SIGN_GUESS] = 0.95F,
+    [SIGN_LOOSE] = 0.2F,          [SIGN_CHANGES_OBJECT] = 1.4F, [SIGN_FIRST_NAN] = 3.0F,
+    [SIGN_PASSES_NAN] = 0.4F,     [SIGN_ERROR_CLASS] = 0.3F,    [SIGN_REPEATED] = 0.75F,
+    [SIGN_COMMON] = 0.6F,         [SIGN_TEST_FILE] = 0.2F,      [SIGN_TEST_BODY] = 0.6F,
 };
 
 float signs_weigh(sign_set signs)
@@ -86,7 +86,7 @@ static sign_set sign_of_kind(const struct graph *graph, const struct visit *visi
                                             : SIGN(CALLS);
     case FLOW_RETURN:
         return operation->type == FLOW_NO_VALUE ||
-                       (operation->type == FLOW_UNDEFINED && !visit->is_data)
+                       (operation->type == FLOW_UNDEFINED && visit->link == LINK_NEARBY)
                    ? 0
                    : SIGN(COPIES);
     default:

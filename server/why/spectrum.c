@@ -1,11 +1,14 @@
 #include "server/why/spectrum.h"
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/threads.h"
 #include "replayer/run/readings.h"
 #include "server/queries/findings.h"
 
 #include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 // Tests after the goal count for a multiple of the time that it took to get there, or for this
 // long.
@@ -14,6 +17,8 @@ enum { TIMES_AS_LONG = 3 };
 
 // Once this many are counted, one more is not worth that time by itself.
 enum { ENOUGH_TESTS = 40 };
+
+enum { PATIENCE_MS = 15000, LOOK_NS = 100000000 };
 
 struct counted_line {
     struct line_counts counts;
@@ -27,6 +32,8 @@ struct spectrum {
     struct point goal;
     pthread_t thread;
     bool is_running;
+    int stop; // the thread's interrupt
+    int64_t began_ms;
 
     ARRAY(struct counted_line) lines;
     struct hash_map by_place;
@@ -122,10 +129,13 @@ static void *run_replay(void *context)
 {
     struct spectrum *spectrum = context;
     struct error error;
+    thread_set_interrupt(spectrum->stop);
 
     if (!count_lines(spectrum, &error))
         LOG("queries", "not all lines of the tests were counted: %s", error.text);
 
+    LOG("queries", "the lines of %d failing and %d passing tests were counted",
+        spectrum->totals.failed, spectrum->totals.passed);
     recorded_sources_close(&spectrum->scope.recorded);
     return NULL;
 }
@@ -162,24 +172,47 @@ struct spectrum *spectrum_start(const struct query_request *request, struct poin
         .tests = log,
         .goal = goal,
         .is_running = true,
+        .stop = eventfd(0, EFD_CLOEXEC),
+        .began_ms = steady_ms(),
         .is_counted = allocate(log->tests.count)};
     spectrum->thread = start_thread(run_replay, spectrum);
     return spectrum;
 }
 
-void spectrum_wait(struct spectrum *spectrum)
+static void stop(struct spectrum *spectrum)
 {
-    if (!spectrum || !spectrum->is_running)
+    if (!spectrum->is_running)
         return;
+    eventfd_write(spectrum->stop, 1);
     pthread_join(spectrum->thread, NULL);
     spectrum->is_running = false;
+}
+
+// Counting can make a test that computes a great deal many times slower.
+bool spectrum_wait(struct spectrum *spectrum)
+{
+    if (!spectrum)
+        return true;
+    int64_t now_ms = steady_ms(), last_ms = now_ms + (now_ms - spectrum->began_ms) + PATIENCE_MS;
+    while (spectrum->is_running && steady_ms() < last_ms && !thread_is_interrupted()) {
+        struct timespec soon;
+        clock_gettime(CLOCK_REALTIME, &soon);
+        soon.tv_nsec += LOOK_NS;
+        soon.tv_sec += soon.tv_nsec / 1000000000;
+        soon.tv_nsec %= 1000000000;
+        spectrum->is_running = pthread_timedjoin_np(spectrum->thread, NULL, &soon) != 0;
+    }
+    bool is_whole = !spectrum->is_running;
+    stop(spectrum);
+    return is_whole;
 }
 
 void spectrum_free(struct spectrum *spectrum)
 {
     if (!spectrum)
         return;
-    spectrum_wait(spectrum);
+    stop(spectrum);
+    close(spectrum->stop);
     reader_close(spectrum->scope.reader);
     ARRAY_FREE(&spectrum->lines);
     hash_map_free(&spectrum->by_place);

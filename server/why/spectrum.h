@@ -19,8 +19,9 @@ struct line_counts {
 // early failure is not explained at the cost of the whole run. It gives NULL if there are too few.
 struct spectrum *spectrum_start(const struct query_request *request, struct point goal);
 
-// NULL is fine for all of these.
-void spectrum_wait(struct spectrum *spectrum);
+// NULL is fine for all of these. The first waits as long again as it has been since the start, and
+// 15 s more. It gives false if the counting was cut short then.
+bool spectrum_wait(struct spectrum *spectrum);
 void spectrum_free(struct spectrum *spectrum);
 struct line_counts spectrum_totals(const struct spectrum *spectrum);
 struct line_counts spectrum_counts(const struct spectrum *spectrum, const char *url, int line);

@@ -7,9 +7,14 @@
 #include <stdlib.h>
 
 // These were fitted to planted bugs, along with the weights in signs.c.
-#define DISTANCE_POWER 0.5F
+#define DISTANCE_POWER 0.45F
 #define SPECTRUM_POWER 1.25F
 #define LEAST_SHARE 0.05F
+
+// A score is handed down the slice. It fades with distance, and with each further line.
+#define FADING 0.6F
+#define PER_LINE 0.93F
+#define SUBJECT_LEGACY 0.5F
 
 #define HALVING_DISTANCE 6.0F // for an oddity
 
@@ -23,21 +28,26 @@ static float share_of(const struct evidence *evidence, uint32_t index)
     return evidence->suspicions[index] / evidence->highest;
 }
 
-static float score_of(struct evidence *evidence, uint32_t index)
+static sign_set signs_of(const struct evidence *evidence, uint32_t index)
 {
     const struct visit *visit = &evidence->inquiry->slice.items[index];
     sign_set signs = signs_of_visit(&evidence->inquiry->graph, visit);
-    if (!signs)
-        return 0;
-    sign_set in_test = evidence->signs[index] & (SIGN(TEST_FILE) | SIGN(TEST_BODY));
-    signs |= evidence->signs[index] & ~(evidence->has_other_code ? 0 : in_test);
-    float score = signs_weigh(signs) * powf(1 + visit->distance, -DISTANCE_POWER);
-    if (evidence->highest > 0 && !in_test)
-        return score * powf(LEAST_SHARE + share_of(evidence, index), SPECTRUM_POWER);
+    sign_set of_tests = evidence->has_other_code ? 0 : SIGN(TEST_FILE) | SIGN(TEST_BODY);
+    return signs ? signs | (evidence->signs[index] & ~of_tests) : 0;
+}
+
+// Says how much speaks for the place of a visit, whatever it does there.
+static float promise_of(const struct evidence *evidence, uint32_t index)
+{
+    const struct visit *visit = &evidence->inquiry->slice.items[index];
+    float promise =
+        powf(1 + visit->distance, -DISTANCE_POWER) * (visit->link == LINK_NEARBY ? 0.75F : 1);
+    if (evidence->highest > 0 && !(evidence->signs[index] & (SIGN(TEST_FILE) | SIGN(TEST_BODY))))
+        return promise * powf(LEAST_SHARE + share_of(evidence, index), SPECTRUM_POWER);
 
     // Without counts, nothing speaks for a line that merely ran in the same test. Nor does anything
     // speak for a condition, as against what computed the value.
-    return score * (visit->is_guess ? 0.4F : visit->is_data ? 1 : 0.8F);
+    return promise * (visit->is_guess ? 0.45F : visit->is_data ? 1 : 0.8F);
 }
 
 // Something odd that passing tests go through as well is less likely to be what went wrong. A line
@@ -127,16 +137,35 @@ static uint32_t line_of(struct inquiry *inquiry, uint32_t visit)
     return inquiry_line_number(inquiry, inquiry->slice.items[visit].operation);
 }
 
-static void offer_plain_lines(struct evidence *evidence, struct suspect *by_line)
+// A suspect line may only have been misled, so what lies close behind it inherits its score.
+static void offer_plain_lines(struct evidence *evidence, const oddity_list *oddities,
+                              struct suspect *by_line)
 {
     struct inquiry *inquiry = evidence->inquiry;
     uint32_t left_out = is_own_line_suspect(evidence) ? 0 : line_of(inquiry, 0);
+    float *legacies = allocate(inquiry->slice.count * sizeof *legacies);
+    float *promises = allocate(inquiry->slice.count * sizeof *promises);
+    ARRAY_EACH (oddity, oddities)
+        legacies[oddity->visit] = fminf(score_of_oddity(evidence, *oddity), 1);
+    legacies[0] = SUBJECT_LEGACY;
     for (uint32_t index = 1; index < inquiry->slice.count; index++) {
+        const struct visit *visit = &inquiry->slice.items[index];
         uint32_t line = line_of(inquiry, index);
-        if (line != left_out && !is_compilers_work(inquiry, &inquiry->slice.items[index]))
-            offer(by_line, (struct suspect){
-                               .line = line, .visit = index, .score = score_of(evidence, index)});
+        float fading =
+            expf(-FADING * (visit->distance - inquiry->slice.items[visit->parent].distance));
+        float inherited = legacies[visit->parent] * fading;
+        bool stays_on_line = line == line_of(inquiry, visit->parent);
+        promises[index] = fmaxf(promise_of(evidence, index),
+                                stays_on_line ? promises[visit->parent] * fading : inherited);
+        sign_set signs = is_compilers_work(inquiry, visit) ? 0 : signs_of(evidence, index);
+        float score = signs ? signs_weigh(signs) * promises[index] : 0;
+        legacies[index] = fmaxf(legacies[index],
+                                fmaxf(fminf(score, 1), inherited) * (stays_on_line ? 1 : PER_LINE));
+        if (line != left_out)
+            offer(by_line, (struct suspect){.line = line, .visit = index, .score = score});
     }
+    free(legacies);
+    free(promises);
 }
 
 // What one test leaks to another must be shared, so the line that shares it is suspect too.
@@ -152,10 +181,10 @@ static void offer_sharing(struct inquiry *inquiry, struct suspect leak, struct s
     }
 }
 
-static void offer_oddities(struct evidence *evidence, struct suspect *by_line)
+static void offer_oddities(struct evidence *evidence, const oddity_list *oddities,
+                           struct suspect *by_line)
 {
-    oddity_list oddities = oddities_find(evidence->inquiry);
-    ARRAY_EACH (oddity, &oddities) {
+    ARRAY_EACH (oddity, oddities) {
         struct suspect suspect = {.line = line_of(evidence->inquiry, oddity->visit),
                                   .visit = oddity->visit,
                                   .score = score_of_oddity(evidence, *oddity),
@@ -169,7 +198,6 @@ static void offer_oddities(struct evidence *evidence, struct suspect *by_line)
         if (oddity->kind == ODDITY_LEAKED_STATE && by_line[suspect.line].visit == suspect.visit)
             offer_sharing(evidence->inquiry, suspect, by_line);
     }
-    ARRAY_FREE(&oddities);
 }
 
 suspect_list suspects_rank(struct inquiry *inquiry, const struct spectrum *spectrum)
@@ -180,8 +208,10 @@ suspect_list suspects_rank(struct inquiry *inquiry, const struct spectrum *spect
     // By now each visit's line has a number.
     size_t line_count = inquiry->lines.lines.count;
     struct suspect *by_line = allocate(line_count * sizeof *by_line);
-    offer_plain_lines(&evidence, by_line);
-    offer_oddities(&evidence, by_line);
+    oddity_list oddities = oddities_find(inquiry);
+    offer_plain_lines(&evidence, &oddities, by_line);
+    offer_oddities(&evidence, &oddities, by_line);
+    ARRAY_FREE(&oddities);
     if (inquiry->flow.goal.value)
         offer(by_line, find_origin(inquiry));
     evidence_free(&evidence);
