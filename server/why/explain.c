@@ -65,9 +65,9 @@ static bool follow_lead(struct explanation *explanation, const struct selected_p
 {
     struct chain *chain = explanation->chain;
     struct chain kept = *chain;
-    bool is_in_test = selected->failure && *selected->failure->test;
+    bool has_other_tests = selected->failure && explanation->request->tests.log.attempts.count > 1;
     bool is_doubtful = !chain->pattern || chain->is_guess || text_is(chain->pattern, "no-answer");
-    bool is_open = (is_in_test && is_doubtful) || text_is(chain->pattern, "endless-loop");
+    bool is_open = (has_other_tests && is_doubtful) || text_is(chain->pattern, "endless-loop");
     size_t most = is_open ? CHAIN_MOST_STEPS : chain->steps.count + LEG_LEAST_STEPS;
     struct point goal = lead->point;
     if (!goal.process && is_open)
