@@ -9,7 +9,7 @@ import { REPRISE, reprise, start } from './support/command.mjs';
 import { infoOf } from './support/record.mjs';
 import { scratch } from './support/scratch.mjs';
 
-const KILLS = Number(process.env.KILLS ?? 3);
+const KILLS = Number(process.env.KILLS ?? 6);
 const LONGEST_WAIT_MS = 1500;
 
 // It keeps the recorder writing. Its children give --max-size something to drop.
