@@ -1,6 +1,5 @@
 #include "cli/summary.h"
 
-#include "base/text.h"
 #include "cli/command.h"
 #include "replayer/failures/brief_search.h"
 
@@ -148,14 +147,6 @@ static void add_to_job_summary(const char *path, const text_list *lines, bool fa
     fclose(file);
 }
 
-// Maven's last output resets the colours, and has no end of line.
-static void end_mavens_line(const struct run *run)
-{
-    const char *program = run->command.count ? basename(run->command.items[0]) : "";
-    if (text_is(program, "mvn") || text_is(program, "mvnw"))
-        fputc('\n', stderr);
-}
-
 static void tell_of_failures(const struct reader *reader, struct summary_options options)
 {
     text_list lines = lines_for(reader, options);
@@ -201,8 +192,6 @@ static void sum_up_file(struct reader *reader, struct summary_options options)
 {
     const struct run *run = reader_run(reader);
     struct brief_search search = {0};
-    if (options.status)
-        end_mavens_line(run);
     list_failures(reader);
     if (run->failures.count && options.search == SEARCH_BRIEFLY)
         search = brief_search_start(reader, default_memory());

@@ -84,7 +84,6 @@ static bool follow_lead(struct explanation *explanation, const struct selected_p
                       .is_wait = is_open,
                       .message = failure ? failure->message : NULL,
                       .test = find_failed_test(&explanation->request->tests.log, failure),
-                      .expression = lead->expression,
                       .explains = chain->steps.count,
                       .most = most < CHAIN_MOST_STEPS ? most : CHAIN_MOST_STEPS};
     bool is_followed = legs_add_further(explanation, leg, error);
@@ -106,6 +105,5 @@ bool explain(struct query_request *request, const struct selected_point *selecte
         is_explained = explain_value(&explanation, selected, expression, error);
     spectrum_free(explanation.spectrum);
     free(explanation.cause);
-    free(lead.expression);
     return is_explained;
 }

@@ -147,10 +147,12 @@ char *summary_of_cause(struct inquiry *inquiry, const struct suspect *cause,
     if (put_oddity(text, inquiry, cause->oddity))
         return phrase_end(&phrase);
     uint32_t at = inquiry->slice.items[cause->visit].operation;
-    if (cause->is_origin) {
+    // A line that only ran nearby is not known to have a part in the result.
+    bool is_linked = !inquiry->slice.items[cause->visit].is_guess;
+    const char *lead = leads[is_linked ? cause->oddity.kind : ODDITY_NONE];
+    if (cause->is_origin)
         put_description(text, inquiry, 0);
-    }
-    fputs(cause->is_origin ? ". That came from " : leads[cause->oddity.kind], text);
+    fputs(cause->is_origin ? ". That came from " : lead, text);
     phrase_place(text, inquiry, at);
     fputs(", where ", text);
     put_description(text, inquiry, cause->visit);

@@ -14,7 +14,7 @@
 // A score is handed down the slice. It fades with distance, and with each further line.
 #define FADING 0.6F
 #define PER_LINE 0.93F
-#define SUBJECT_LEGACY 0.5F
+#define SUBJECT_SCORE 0.5F // that the subject itself hands down
 
 #define HALVING_DISTANCE 6.0F // for an oddity
 
@@ -36,18 +36,19 @@ static sign_set signs_of(const struct evidence *evidence, uint32_t index)
     return signs ? signs | (evidence->signs[index] & ~of_tests) : 0;
 }
 
-// Says how much speaks for the place of a visit, whatever it does there.
-static float promise_of(const struct evidence *evidence, uint32_t index)
+// Gives the part of a score that comes from nearness and from the tests, before the signs are
+// weighed.
+static float base_score_of(const struct evidence *evidence, uint32_t index)
 {
     const struct visit *visit = &evidence->inquiry->slice.items[index];
-    float promise =
+    float score =
         powf(1 + visit->distance, -DISTANCE_POWER) * (visit->link == LINK_NEARBY ? 0.75F : 1);
     if (evidence->highest > 0 && !(evidence->signs[index] & (SIGN(TEST_FILE) | SIGN(TEST_BODY))))
-        return promise * powf(LEAST_SHARE + share_of(evidence, index), SPECTRUM_POWER);
+        return score * powf(LEAST_SHARE + share_of(evidence, index), SPECTRUM_POWER);
 
     // Without counts, nothing speaks for a line that merely ran in the same test. Nor does anything
     // speak for a condition, as against what computed the value.
-    return promise * (visit->is_guess ? 0.45F : visit->is_data ? 1 : 0.8F);
+    return score * (visit->is_guess ? 0.45F : visit->is_data ? 1 : 0.8F);
 }
 
 // Something odd that passing tests go through as well is less likely to be what went wrong. A line
@@ -143,29 +144,29 @@ static void offer_plain_lines(struct evidence *evidence, const oddity_list *oddi
 {
     struct inquiry *inquiry = evidence->inquiry;
     uint32_t left_out = is_own_line_suspect(evidence) ? 0 : line_of(inquiry, 0);
-    float *legacies = allocate(inquiry->slice.count * sizeof *legacies);
-    float *promises = allocate(inquiry->slice.count * sizeof *promises);
+    float *handed_down = allocate(inquiry->slice.count * sizeof *handed_down);
+    float *base_scores = allocate(inquiry->slice.count * sizeof *base_scores);
     ARRAY_EACH (oddity, oddities)
-        legacies[oddity->visit] = fminf(score_of_oddity(evidence, *oddity), 1);
-    legacies[0] = SUBJECT_LEGACY;
+        handed_down[oddity->visit] = fminf(score_of_oddity(evidence, *oddity), 1);
+    handed_down[0] = SUBJECT_SCORE;
     for (uint32_t index = 1; index < inquiry->slice.count; index++) {
         const struct visit *visit = &inquiry->slice.items[index];
         uint32_t line = line_of(inquiry, index);
         float fading =
             expf(-FADING * (visit->distance - inquiry->slice.items[visit->parent].distance));
-        float inherited = legacies[visit->parent] * fading;
+        float inherited = handed_down[visit->parent] * fading;
         bool stays_on_line = line == line_of(inquiry, visit->parent);
-        promises[index] = fmaxf(promise_of(evidence, index),
-                                stays_on_line ? promises[visit->parent] * fading : inherited);
+        base_scores[index] = fmaxf(base_score_of(evidence, index),
+                                   stays_on_line ? base_scores[visit->parent] * fading : inherited);
         sign_set signs = is_compilers_work(inquiry, visit) ? 0 : signs_of(evidence, index);
-        float score = signs ? signs_weigh(signs) * promises[index] : 0;
-        legacies[index] = fmaxf(legacies[index],
-                                fmaxf(fminf(score, 1), inherited) * (stays_on_line ? 1 : PER_LINE));
+        float score = signs ? signs_weigh(signs) * base_scores[index] : 0;
+        handed_down[index] = fmaxf(handed_down[index], fmaxf(fminf(score, 1), inherited) *
+                                                           (stays_on_line ? 1 : PER_LINE));
         if (line != left_out)
             offer(by_line, (struct suspect){.line = line, .visit = index, .score = score});
     }
-    free(legacies);
-    free(promises);
+    free(handed_down);
+    free(base_scores);
 }
 
 // What one test leaks to another must be shared, so the line that shares it is suspect too.

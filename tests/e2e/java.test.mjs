@@ -166,8 +166,7 @@ describe('Java', { concurrency: 2 }, () => {
     ];
     const recording = await recordProject(t, fill, argv, { flags: ['--build-tools'] });
     assert.match(recording.stdout, /Tests run: 1, Failures: 1/);
-    // Maven leaves its last line open, and `record` ends it before its own summary.
-    await assertReplays({ ...recording, stderr: withoutSummary(recording.stderr).trimEnd() });
+    await assertReplays(recording);
     const { failures, processes } = await infoOf(recording.file);
     const fork = processes.at(-1);
     assert.ok(fork.parent, "Maven's own JVM is recorded");

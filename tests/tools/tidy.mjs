@@ -14,7 +14,7 @@ const BUILD = resolve('build');
 const STATE = join(BUILD, 'tidy');
 
 // The analyzer explores this many states of each function, which takes most of the time.
-const BUDGET = 'max-nodes=3000';
+const BUDGET = 'max-nodes=20000';
 const OPTIONS = ['-Xclang', '-analyzer-config', '-Xclang', BUDGET].map(
   (word) => `--extra-arg=${word}`,
 );

@@ -7,7 +7,6 @@
 // it. `why` follows it further. The point is no point if there is none.
 struct wait_lead {
     struct point point;
-    char *expression; // to be freed; NULL stands for the statement at the point
 };
 
 // Fills in an empty chain if the selected failure, or the end of a run that hung, is a wait that

@@ -157,7 +157,6 @@ uint64_t js_hash_text(v8_handle value)
     uint64_t hash = UINT64_C(0xcbf29ce484222325); // FNV-1a
     for (size_t i = 0; i < text.size; i++)
         hash = (hash ^ (uint8_t)text.data[i]) * UINT64_C(0x100000001b3);
-    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the analyzer does not see the text's cleanup.
     return hash | UINT64_C(1) << 63;
 }
 
